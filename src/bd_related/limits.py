@@ -1,0 +1,8 @@
+"""Sizes past which input is refused. Each is far above real use; docs/input.md lists them."""
+
+FILE_BYTES = 1024**3
+LINE_BYTES = 16 * 1024**2
+SMALL_FILE_BYTES = 64 * 1024**2  # goldsets, settings and Markdown files
+NESTING = 100
+ID_CHARS = 500
+QUERY_CHARS = 50_000
