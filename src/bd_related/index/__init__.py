@@ -1,0 +1,1 @@
+"""Passages, tokens, postings and vectors; the snapshot that queries read, and refreshing it."""

@@ -1,0 +1,108 @@
+"""Array helpers, and a file of named arrays that is memory-mapped to read and replaced whole to write."""
+
+import json
+import mmap
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bd_related.store.files import replacing
+
+Table = NDArray[Any]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Keys = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
+
+# Raise this whenever tokens, passages or a table change: caches of any other format are built again.
+FORMAT = 1
+_MAGIC = b"bdrel%03d" % FORMAT
+_BLOCK = 1024**2
+
+
+def find(sorted_keys: Table, keys: Table) -> Ints:
+    """The position of each key, or -1."""
+    if not len(sorted_keys):
+        return np.full(len(keys), -1)
+    at = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
+    return np.where(sorted_keys[at] == keys, at, -1)
+
+
+def contains(members: Table, keys: Table) -> Mask:
+    """As `np.isin`, whose first call costs an import of `numpy.ma`."""
+    return find(np.sort(members), keys) >= 0
+
+
+def run_starts(values: Table) -> Ints:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(np.concatenate(([True], values[1:] != values[:-1]))[: len(values)])
+
+
+def distinct(values: Table) -> Table:
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def repeats(values: Table) -> Ints:
+    """How often each element's value occurs."""
+    ordered = np.sort(values)
+    return np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
+
+
+def sum_by(groups: Table, values: Table | None, size: int) -> Floats:
+    return np.bincount(groups, values, size).astype(np.float64, copy=False)
+
+
+def max_by(groups: Table, values: Table, size: int, floor: float = 0.0) -> Floats:
+    best = np.full(size, floor)
+    np.maximum.at(best, groups, values)
+    return best
+
+
+def write_arrays(path: Path, meta: Mapping[str, Any], arrays: Mapping[str, Table]) -> None:
+    """Layout: magic, checksum, header length, JSON header, then each array padded to 8 bytes."""
+    blocks = [np.ascontiguousarray(array).reshape(-1).view(np.uint8) for array in arrays.values()]
+    header = json.dumps([meta, {name: len(block) for name, block in zip(arrays, blocks, strict=True)}]).encode()
+    with replacing(path) as file:
+        file.write(_MAGIC + bytes(8) + len(header).to_bytes(8, "little"))
+        for block in (memoryview(header), *(block.data for block in blocks)):
+            file.write(block)
+            file.write(bytes(-len(block) % 8))
+        file.flush()
+        with open(file.name, "rb") as written:
+            checksum = _checksum(written)
+        file.seek(len(_MAGIC))
+        file.write(checksum)
+
+
+def read_arrays(path: Path, types: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Table]] | None:
+    """None when the file is missing, damaged or of another format."""
+    try:
+        with path.open("rb") as file:
+            if file.read(16) != _MAGIC + _checksum(file):
+                return None
+            file.seek(0)
+            # Windows cannot replace a file that is mapped.
+            data = file.read() if os.name == "nt" else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        size = int.from_bytes(data[16:24], "little")
+        meta, sizes = json.loads(data[24 : 24 + size])
+        arrays, start = {}, 24
+        for name, length in sizes.items():
+            start, size = start + size + -size % 8, length
+            arrays[name] = np.frombuffer(data, np.uint8, size, start).view(types[name])
+    except (OSError, ValueError, KeyError):
+        return None
+    return meta, arrays
+
+
+def _checksum(file: BinaryIO) -> bytes:
+    """A plain sum runs at the speed of memory, and notices cut, zeroed and overwritten files."""
+    file.seek(16)
+    total = 0
+    while block := file.read(_BLOCK):
+        total = total * 31 + int(np.frombuffer(block, np.uint64, len(block) // 8).sum()) + len(block)
+    return (total % 2**64).to_bytes(8, "little")

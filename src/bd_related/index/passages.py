@@ -1,0 +1,88 @@
+"""A ticket as passages: short verbatim pieces, each with the time it became visible."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from bd_related.index.mentions import Mentions
+from bd_related.index.stock import is_stock
+from bd_related.store.ticket import Ticket
+
+# In UTF-8 bytes, which follow a model's token count across scripts. With its title a passage fits in MODEL_TOKENS.
+PASSAGE_BYTES = 800
+MODEL_TOKENS = 256
+_TITLE_CHARS = 200
+_BREAKS = [re.compile(p) for p in (r"\n\s*\n|\n(?=#)", r"\n|\\n", r"[.!?;]\s|[。！？；]", r"\s|[，、]")]
+
+
+class Field(IntEnum):
+    TITLE = 0
+    LABELS = 1  # with the external reference
+    DESCRIPTION = 2
+    ACCEPTANCE_CRITERIA = 3
+    DESIGN = 4
+    NOTES = 5
+    COMMENT = 6
+    CLOSE_REASON = 7
+
+    @property
+    def key(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """`whole[start:end]`, where `whole` is a field or one comment."""
+
+    field: Field
+    whole: str
+    start: int
+    end: int
+    visible: float
+
+    @property
+    def text(self) -> str:
+        return self.whole[self.start : self.end]
+
+
+def passages_of(ticket: Ticket) -> list[Passage]:
+    """The title, even an empty one, always comes first. A stock close reason gives no passage."""
+    closed = float("inf") if ticket.closed is None else ticket.closed
+    fields = [
+        (Field.DESCRIPTION, ticket.description, ticket.created),
+        (Field.ACCEPTANCE_CRITERIA, ticket.acceptance_criteria, ticket.created),
+        (Field.DESIGN, ticket.design, ticket.created),
+        (Field.LABELS, " ".join((*ticket.labels, ticket.external_ref)), ticket.created),
+        (Field.NOTES, ticket.notes, min(closed, ticket.updated)),
+        *((Field.COMMENT, comment.text, comment.created) for comment in ticket.comments),
+        (Field.CLOSE_REASON, "" if is_stock(ticket.close_reason) else ticket.close_reason, closed),
+    ]
+    return [Passage(Field.TITLE, ticket.title, 0, len(ticket.title), ticket.created)] + [
+        Passage(field, whole, start, end, max(visible, ticket.created))
+        for field, whole, visible in fields
+        for start, end in _spans(whole)
+    ]
+
+
+def model_text(ticket: Ticket, passage: Passage, mentions: Mentions) -> str:
+    """What is embedded for a passage; empty for none. The title goes first, or "Kept the old one" means nothing."""
+    if passage.field == Field.LABELS:
+        return ""
+    body = "" if passage.field == Field.TITLE else passage.text
+    return " ".join(mentions.take(f"{ticket.title[:_TITLE_CHARS]}\n{body}")[0].split())
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """Cuts from the front at the best break, so appending to a field leaves its earlier passages as they were."""
+    start = 0
+    while start < len(text):
+        window = text[start : start + PASSAGE_BYTES].encode()[:PASSAGE_BYTES].decode(errors="ignore")
+        size = len(window)
+        if start + size < len(text):
+            ends = ([found.end() for found in pattern.finditer(window, size // 2)] for pattern in _BREAKS)
+            size = next((found[-1] for found in ends if found), size)
+        piece = window[:size]
+        if piece.strip():
+            yield start + size - len(piece.lstrip()), start + len(piece.rstrip())
+        start += size

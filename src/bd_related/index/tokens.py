@@ -1,0 +1,99 @@
+"""Text to terms: stemmed words, identifiers and paths both whole and in parts, and CJK bigrams."""
+
+import re
+import threading
+import unicodedata
+import zlib
+from collections import Counter
+from functools import lru_cache
+
+import Stemmer
+
+TERM_BYTES = 32
+
+_UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # part of a word, though \w leaves them out
+_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
+_WORD = re.compile(rf"[{_UNSPACED}]+|{_LETTERS}(?:(?:[-./\\@]|_{{1,2}}|::?){_LETTERS}){{0,40}}")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]++(?:(?:[-./\\@]|_{1,2}|::?)[A-Za-z0-9]++){0,40}")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+# From the widest joint to the narrowest, so that `src/retry_policy.rs` also gives `retry_policy.rs` and `retry_policy`.
+_JOINTS = [re.compile(p) for p in (r"[/\\:@]+", r"(?<!\d)\.|\.(?!\d)", r"[-_]+", r"\.")]
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_GLUE = re.compile(r"(?<!\d)[-./\\:@_]+|[-./\\:@_]++(?!\d)")
+_NOISE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|(?<=\w)['’](?:s|t|d|ll|re|ve|m)\b|[\u00ad\u200c\u200d]")
+_WINDOWS_PATH = re.compile(r"\w\\[^\Wnrt]|\b[A-Z]:\\")
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_CYRILLIC = re.compile("[а-я]")
+_STOP_WORDS = """
+    a about after also am an and any are aren as at be because been before being both but by can could did didn do
+    does doesn don each for from had has have how i if in into is isn it its just me my no nor not of on or our should
+    so some such than that the their them then there these they this those to too us very was wasn we were what when
+    where whether which while who why will with would you your
+    aber als auch auf aus bei das dass dem den der des ein eine einem einen einer für ist mit nicht oder sich sind und
+    von warum welche werden wie wir wird zu zum zur con del el en la las los para por que se una
+    в и из к как на не о по почему с что для
+"""
+_STOP = frozenset(_STOP_WORDS.split())
+_STEMMERS = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("russian", 0)
+_STEMMING = threading.Lock()  # a stemmer keeps state between calls
+
+
+def words_of(text: str) -> list[str]:
+    """Words as they are written; a run of CJK characters is one word."""
+    if "\\" in text and not _WINDOWS_PATH.search(text):  # agents often write a backslash and an n for a newline
+        text = _ESCAPED_SPACE.sub(" ", text)
+    if text.isascii():
+        return _ASCII_WORD.findall(_NOISE.sub("", text) if "'" in text or "\x1b" in text else text)
+    return _WORD.findall(_NOISE.sub("", unicodedata.normalize("NFKC", text)))
+
+
+def count_terms(text: str) -> Counter[bytes]:
+    return Counter([term for word in words_of(text) for term in terms_of(word)])
+
+
+@lru_cache(maxsize=200_000)
+def terms_of(word: str) -> tuple[bytes, ...]:
+    return tuple(term for term, _ in spelled_terms(word))
+
+
+def spelled_terms(word: str) -> list[tuple[bytes, str]]:
+    """Each term of a word with the part of the word it stands for. The whole comes first."""
+    if is_unspaced(word):
+        return [(word[i : i + 2].encode(), word[i : i + 2]) for i in range(max(len(word) - 1, 1))]
+    pieces = [word]
+    if not (word.isalpha() and word.islower()):
+        level = pieces
+        for joint in (*_JOINTS, _HUMP):
+            level = [part for piece in level for part in joint.split(piece)]
+            pieces = pieces + [part for part in level if len(part) > 1]
+    terms: dict[bytes, str] = {}
+    for piece in dict.fromkeys(pieces):
+        if piece.lower() not in _STOP:
+            terms.setdefault(_term(piece), piece)
+    terms.pop(b"", None)
+    return list(terms.items())
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and _IS_UNSPACED.match(word) is not None
+
+
+def is_compound(spelling: str) -> bool:
+    return not is_unspaced(spelling) and (not spelling.isalnum() or _HUMP.search(spelling) is not None)
+
+
+def _term(piece: str) -> bytes:
+    """`RetryPolicy`, `retry_policy` and `retry-policies` are one term. A joint between digits stays."""
+    text = piece.casefold() if piece.isalnum() else _GLUE.sub("", piece.casefold())
+    cyrillic = not text.isascii() and _CYRILLIC.search(text) is not None
+    if cyrillic:
+        text = text.replace("ё", "е")
+    elif not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
+    if text.isalpha():
+        with _STEMMING:
+            text = _STEMMERS[cyrillic].stemWord(text)
+    term = text.encode()
+    return term if len(term) <= TERM_BYTES else term[: TERM_BYTES - 8] + b"%08x" % zlib.crc32(term)

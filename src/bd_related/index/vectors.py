@@ -1,0 +1,71 @@
+"""One model's vectors as queries read them: a byte for each dimension, keyed by text hash."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bd_related.index.arrays import Ints, Keys, Table, contains, find, read_arrays, write_arrays
+from bd_related.index.encoder import ModelFiles
+from bd_related.store.cache import folder_name
+
+Matrix = NDArray[np.float32]
+_BLOCK = 2048
+
+
+@dataclass(frozen=True)
+class Vectors:
+    model: ModelFiles
+    keys: Keys
+    scales: Matrix
+    codes: Table
+
+    @staticmethod
+    def empty(model: ModelFiles) -> "Vectors":
+        return Vectors(model, np.empty(0, np.uint64), np.empty(0, np.float32), np.empty((0, 0), np.int8))
+
+    def rows_of(self, keys: Keys) -> Ints:
+        return find(self.keys, keys)
+
+    def take(self, rows: Ints) -> Matrix:
+        matrix: Matrix = self.codes[rows].astype(np.float32)
+        matrix *= self.scales[rows, None]
+        return matrix
+
+    def dot(self, vector: Matrix) -> Matrix:
+        """With every vector, a block at a time so that memory stays small."""
+        blocks = (self.codes[start : start + _BLOCK].astype(np.float32) for start in range(0, len(self.keys), _BLOCK))
+        return np.concatenate([block @ vector for block in blocks]) * self.scales
+
+    def plus(self, keys: Keys, matrix: Matrix) -> "Vectors":
+        new = ~contains(self.keys, keys)
+        keys, matrix = keys[new], matrix[new]
+        scales = np.maximum(np.abs(matrix).max(axis=1), 1e-9) / 127
+        codes = np.rint(matrix / scales[:, None]).astype(np.int8)
+        keys, scales = np.concatenate((self.keys, keys)), np.concatenate((self.scales, scales))
+        codes = np.concatenate((self.codes.reshape(-1, codes.shape[1]), codes))
+        order = np.argsort(keys)
+        return Vectors(self.model, keys[order], scales[order], codes[order])
+
+    def only(self, keys: Keys) -> "Vectors":
+        kept = contains(keys, self.keys)
+        return self if kept.all() else Vectors(self.model, self.keys[kept], self.scales[kept], self.codes[kept])
+
+
+def vectors_path(cache: Path, model: str) -> Path:
+    return cache / f"vectors-{folder_name(model)}.bin"
+
+
+def save_vectors(vectors: Vectors, path: Path) -> None:
+    meta = {"model": asdict(vectors.model), "width": vectors.codes.shape[1]}
+    write_arrays(path, meta, {"keys": vectors.keys, "scales": vectors.scales, "codes": vectors.codes})
+
+
+def load_vectors(path: Path) -> Vectors | None:
+    found = read_arrays(path, {"keys": np.uint64, "scales": np.float32, "codes": np.int8})
+    if found is None:
+        return None
+    meta, arrays = found
+    codes = arrays["codes"].reshape(len(arrays["keys"]), meta["width"])
+    return Vectors(ModelFiles(**meta["model"]), arrays["keys"], arrays["scales"], codes)
