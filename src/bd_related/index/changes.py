@@ -61,7 +61,13 @@ def updated(old: Snapshot | None, reading: Reading, progress: Progress | None = 
             progress("Words and graph", min(start + _BATCH, len(tickets)), len(tickets))
     alive = np.concatenate((alive, np.ones(len(tickets), bool)))
     return Snapshot(
-        tuple(segments), alive, changes.lines, reading.stamp, tuple(sorted(prefixes)), reading.memories, changes.warnings
+        tuple(segments),
+        alive,
+        changes.lines,
+        reading.stamp,
+        tuple(sorted(prefixes)),
+        reading.memories,
+        changes.warnings,
     )
 
 
@@ -112,7 +118,9 @@ def _compare(old: Table, source: Lines, memories: bool) -> _Changes:
     for position in np.flatnonzero(known & (lines["key"] > 0) & contains(touched, lines["key"])).tolist():
         parser.parse(position)
     if parser.unreadable and not lines["key"].any():
-        raise BdRelatedError(f"no tickets found: {parser.problems[0].replace(' was skipped', '')}; is this a Beads export?")
+        raise BdRelatedError(
+            f"no tickets found: {parser.problems[0].replace(' was skipped', '')}; is this a Beads export?"
+        )
     tickets = [record.ticket for _, record in parser.newest.values() if record.ticket]
     return _Changes(lines[np.argsort(lines["hash"])], touched, tickets, _warnings(parser, lines))
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from bd_related.errors import first_line
 from bd_related.index import background
-from bd_related.index.arrays import Keys, contains, distinct
+from bd_related.index.arrays import Ints, Keys, contains, distinct
 from bd_related.index.changes import Progress, updated
 from bd_related.index.snapshot import Snapshot, load_snapshot, save_snapshot
 from bd_related.index.vectors import Vectors, load_vectors, vectors_path
@@ -40,6 +42,17 @@ class Index:
     def embedded(self) -> int:
         return int(contains(self.texts, self.vectors.keys).sum()) if self.vectors else 0
 
+    @property
+    def model_present(self) -> bool:
+        """False once the files of the model that made the vectors are gone."""
+        return self.vectors is None or self.vectors.model.present
+
+    @cached_property
+    def passage_vectors(self) -> Ints:
+        """Each passage's row among the vectors, or -1."""
+        keys = self.snapshot.passages["text"]
+        return self.vectors.rows_of(keys) if self.vectors else np.full(len(keys), -1)
+
 
 @dataclass(frozen=True)
 class Current:
@@ -61,13 +74,14 @@ class Follower:
         self._unsaved = ""
         self._started = 0.0
 
-    def current(self, *, ask_bd: bool = True) -> Current:
+    def current(self, *, hand_over: bool = True) -> Current:
         """The index as of now. Whatever is left to do is handed to a background writer."""
         with self._lock:
-            reading = self.source.poll(ask_bd=ask_bd)
+            reading = self.source.poll()
             index = self.follow(reading)
             failure, retry = background.last_failure(self.source.cache, self.model)
-            self._hand_over(index, reading, embed=retry)
+            if hand_over:
+                self._hand_over(index, reading, embed=retry)
             notes = (self._unsaved or self._vector_note(index, failure),)
             return Current(index, reading, (*reading.warnings, *index.snapshot.warnings, *filter(None, notes)))
 
@@ -116,7 +130,7 @@ class Follower:
         model = self.model if embed else None
         behind = read_state(self.source.cache / STORED_FILE).get("stamp") != index.snapshot.stamp
         behind = behind or index.snapshot is not self._base or reading.export_due
-        if behind or (model and (index.embedded < len(index.texts) or (index.vectors and not index.vectors.model.present))):
+        if behind or (model and (index.embedded < len(index.texts) or not index.model_present)):
             self._started = time.monotonic()
             background.start_writer(self.source.arguments, self.source.cache, model)
 

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -47,10 +48,18 @@ TICKET = np.dtype(
 )
 # `text` keys the vector; `wording` keys the whole field, to tell when it was pasted on many tickets.
 PASSAGE = np.dtype(
-    [("text", "u8"), ("wording", "u8"), ("visible", "f8"), ("ticket", "i4"), ("length", "u2"), ("field", "u1"), ("first", "?")]
+    [
+        ("text", "u8"),
+        ("wording", "u8"),
+        ("visible", "f8"),
+        ("ticket", "i4"),
+        ("length", "u2"),
+        ("field", "u1"),
+        ("first", "?"),
+    ]
 )
 EDGE = np.dtype([("target", "u8"), ("visible", "f8"), ("ticket", "i4"), ("type", "i4")])
-TYPES = {
+TYPES: dict[str, Any] = {
     "tickets": TICKET,
     "passages": PASSAGE,
     "edges": EDGE,
@@ -117,7 +126,9 @@ def build_segment(tickets: Sequence[Ticket], mentions: Mentions) -> Segment:
             elif passage.field == Field.LABELS:
                 found.update(map(label_term, ticket.labels))
             first = n == 0 or passages[n - 1].whole != passage.whole or passages[n - 1].field != passage.field
-            passage_rows.append((text_keys[n], wordings[passage.whole], passage.visible, row, length, passage.field, first))
+            passage_rows.append(
+                (text_keys[n], wordings[passage.whole], passage.visible, row, length, passage.field, first)
+            )
             terms += found
             counts += found.values()
             sizes.append(len(found))
@@ -184,5 +195,7 @@ def _postings(vocabulary: Table, terms: Table, passages: Table, counts: Table) -
 
 def _sketch(terms: set[bytes]) -> Table:
     """Terms with a digit are left out: run numbers and commit hashes are what tells copies apart."""
-    hashes = np.array([zlib.crc32(term) for term in terms if len(term.translate(None, b"0123456789")) == len(term)], "u8")
-    return ((hashes[:, None] * _MIXERS) >> np.uint64(48)).min(axis=0, initial=65535).astype(np.uint16)
+    hashes = np.array(
+        [zlib.crc32(term) for term in terms if len(term.translate(None, b"0123456789")) == len(term)], "u8"
+    )
+    return np.asarray(((hashes[:, None] * _MIXERS) >> np.uint64(48)).min(axis=0, initial=65535), np.uint16)

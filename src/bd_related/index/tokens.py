@@ -5,6 +5,7 @@ import threading
 import unicodedata
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 
 import Stemmer
@@ -50,14 +51,10 @@ def words_of(text: str) -> list[str]:
 
 
 def count_terms(text: str) -> Counter[bytes]:
-    return Counter([term for word in words_of(text) for term in terms_of(word)])
+    return Counter([term for word in words_of(text) for term, _ in spelled_terms(word)])
 
 
 @lru_cache(maxsize=200_000)
-def terms_of(word: str) -> tuple[bytes, ...]:
-    return tuple(term for term, _ in spelled_terms(word))
-
-
 def spelled_terms(word: str) -> list[tuple[bytes, str]]:
     """Each term of a word with the part of the word it stands for. The whole comes first."""
     if is_unspaced(word):
@@ -76,12 +73,22 @@ def spelled_terms(word: str) -> list[tuple[bytes, str]]:
     return list(terms.items())
 
 
+def term_spans(text: str) -> Iterator[tuple[int, int, bytes]]:
+    """Where each term stands in the text as it is written."""
+    if not _WINDOWS_PATH.search(text):
+        text = _ESCAPED_SPACE.sub("  ", text)
+    for found in _WORD.finditer(_NOISE.sub(lambda noise: " " * len(noise[0]), text)):
+        word = found[0] if found[0].isascii() else unicodedata.normalize("NFKC", found[0])
+        for place, (term, spelling) in enumerate(spelled_terms(word)):
+            if len(word) != len(found[0]):  # composing accents moved the parts
+                yield found.start(), found.end(), term
+            else:
+                start = found.start() + (place if is_unspaced(word) else word.find(spelling))
+                yield start, start + len(spelling), term
+
+
 def is_unspaced(word: str) -> bool:
     return not word.isascii() and _IS_UNSPACED.match(word) is not None
-
-
-def is_compound(spelling: str) -> bool:
-    return not is_unspaced(spelling) and (not spelling.isalnum() or _HUMP.search(spelling) is not None)
 
 
 def _term(piece: str) -> bytes:

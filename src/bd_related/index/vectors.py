@@ -36,7 +36,8 @@ class Vectors:
     def dot(self, vector: Matrix) -> Matrix:
         """With every vector, a block at a time so that memory stays small."""
         blocks = (self.codes[start : start + _BLOCK].astype(np.float32) for start in range(0, len(self.keys), _BLOCK))
-        return np.concatenate([block @ vector for block in blocks]) * self.scales
+        products: Matrix = np.concatenate([np.einsum("ij,j->i", block, vector) for block in blocks])
+        return products * self.scales
 
     def plus(self, keys: Keys, matrix: Matrix) -> "Vectors":
         new = ~contains(self.keys, keys)

@@ -51,7 +51,9 @@ def write_in_background(source: Source, model: str | None) -> None:
     cache = source.cache
     with contextlib.suppress(Timeout), FileLock(cache / background.WRITER_LOCK, timeout=0.3):
         try:
-            _Writer(source, model, 1, None, detached=True).run(lambda: background.is_held(cache / background.FOREGROUND_LOCK))
+            _Writer(source, model, 1, None, detached=True).run(
+                lambda: background.is_held(cache / background.FOREGROUND_LOCK)
+            )
         except (BdRelatedError, OSError) as error:
             if isinstance(error, ModelError):
                 background.note_failure(cache, model, str(error))
@@ -98,7 +100,9 @@ class _Writer:
         snapshot, note = index.snapshot, self._source.cache / STORED_FILE
         if self._stored is None or self._stored.stamp != snapshot.stamp:
             recipe = [FORMAT, *snapshot.prefixes]
-            store_tickets(snapshot, self._database, every=read_state(note).get("recipe") != recipe, progress=self._progress)
+            store_tickets(
+                snapshot, self._database, every=read_state(note).get("recipe") != recipe, progress=self._progress
+            )
             write_state(note, {"stamp": snapshot.stamp, "recipe": recipe})
             self._stored = snapshot
         return index

@@ -98,7 +98,11 @@ class Database:
                     if time.monotonic() > deadline:
                         raise BdRelatedError(f"another program has {self.path} open; close it and try again") from error
                     time.sleep(0.1)
-                elif healed or isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException) or "write" in said:
+                elif (
+                    healed
+                    or isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException)
+                    or "write" in said
+                ):
                     raise BdRelatedError(f"cannot update {self.path}: {first_line(error)}") from error
                 else:
                     self.delete()

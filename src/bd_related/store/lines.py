@@ -43,7 +43,9 @@ def read_lines(file: BinaryIO, name: str) -> Lines:
         *whole, rest = (rest + chunk).splitlines(keepends=True) or [b""]
         for number, line in enumerate([*whole, rest], len(lines) + 1):
             if len(line) > limits.LINE_BYTES:
-                raise BdRelatedError(f"{name}, line {number} is longer than the limit of {megabytes(limits.LINE_BYTES)}")
+                raise BdRelatedError(
+                    f"{name}, line {number} is longer than the limit of {megabytes(limits.LINE_BYTES)}"
+                )
         lines += map(_bare, whole)
     return Lines(name, [*lines, _bare(rest)])
 
@@ -82,7 +84,9 @@ def _items(data: bytes, name: str) -> list[bytes]:
             items += (json.dumps(item).encode() for item in (value if isinstance(value, list) else [value]))
         except json.JSONDecodeError as error:
             cause = error.msg.removesuffix(" at")
-            raise BdRelatedError(f"{name}, line {error.lineno}: cut off or not JSON: {cause}; export it again") from error
+            raise BdRelatedError(
+                f"{name}, line {error.lineno}: cut off or not JSON: {cause}; export it again"
+            ) from error
         except (RecursionError, ValueError) as error:
             line = text.count("\n", 0, position) + 1
             raise BdRelatedError(

@@ -50,18 +50,25 @@ class Live:
             warning = f"{error}; read {file.name} instead, which is {age(time.time() - from_file.dated)} old"
             warning += " and may be stale"
             return replace(from_file, warnings=(warning,), export_due=self._mirror.export_due())
-        raise BdRelatedError(f"{self._workspace.beads} is a Dolt workspace and {error}; mend that, then run `bd-related index`")
+        raise BdRelatedError(
+            f"{self._workspace.beads} is a Dolt workspace and {error}; mend that, then run `bd-related index`"
+        )
 
     def _reading(self, export: Export, recent: Recent, warnings: list[str], memories: bool) -> Reading:
         def load() -> Lines:
             try:
                 lines = self._mirror.lines(recent)
             except DamagedMirrorError:
-                lines = self._mirror.lines(self._mirror.recent(self._mirror.export(QUERY_EXPORT_SECONDS, memories=memories)))
+                lines = self._mirror.lines(
+                    self._mirror.recent(self._mirror.export(QUERY_EXPORT_SECONDS, memories=memories))
+                )
             return Lines("bd export", lines)
 
         if export.comments_missing:
-            warnings = [*warnings, "this bd neither exports comments nor answers `bd sql`, so comments are not searched"]
+            warnings = [
+                *warnings,
+                "this bd neither exports comments nor answers `bd sql`, so comments are not searched",
+            ]
         return Reading(
             "live",
             str(self._workspace.beads),

@@ -82,6 +82,11 @@ def parse_record(line: bytes, *, memories: bool = False) -> Record | None:
     return Record(id, version, None if hidden else ticket, tuple(fields.problems))
 
 
+def normal_status(status: str) -> str:
+    status = re.sub("[- ]", "_", status.strip().lower())
+    return _STATUSES.get(status, status)
+
+
 def _text(value: object) -> str:
     if value is None:
         return ""
@@ -123,8 +128,7 @@ class _Fields:
 
 def _ticket(id: str, fields: _Fields) -> Ticket:
     raw = fields.raw
-    status = re.sub("[- ]", "_", fields.text("status").strip().lower())
-    status = _STATUSES.get(status, status)
+    status = normal_status(fields.text("status"))
     created = fields.time(raw, "created_at") or 0.0
     updated = fields.time(raw, "updated_at") or created
     # Some versions leave the reason and the time behind when a ticket is reopened. Neither holds any more.
@@ -156,7 +160,9 @@ def _ticket(id: str, fields: _Fields) -> Ticket:
         closed=closed,
         labels=tuple(sorted({_text(label) for label in (labels if isinstance(labels, list) else [labels])})),
         comments=tuple(sorted(comments, key=lambda comment: (comment.created, comment.text))),
-        links=tuple(sorted({k for k in links if k.target not in ("", id)}, key=lambda k: (k.target, k.type, k.created))),
+        links=tuple(
+            sorted({k for k in links if k.target not in ("", id)}, key=lambda k: (k.target, k.type, k.created))
+        ),
     )
 
 

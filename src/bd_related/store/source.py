@@ -2,14 +2,13 @@
 
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from bd_related.errors import BdRelatedError
 from bd_related.store.cache import cache_folder, digest, key_of
 from bd_related.store.files import readable, stamp_of
-from bd_related.store.lines import Lines, check_size, read_lines
+from bd_related.store.lines import Lines, read_lines
 from bd_related.store.reading import Reading, read_file
 from bd_related.store.settings import load_settings
 from bd_related.store.workspace import Workspace, find_workspace
@@ -17,6 +16,8 @@ from bd_related.store.workspace import Workspace, find_workspace
 
 class Source:
     """An export file. `arguments` lets another process open the same source; a stream has none."""
+
+    live = False
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -54,7 +55,7 @@ class WorkspaceSource(Source):
         if workspace.dolt_mode:
             from bd_related.store.live import Live
 
-            self._live = Live(workspace, self.cache)
+            self._live, self.live = Live(workspace, self.cache), True
 
     def poll(self, *, ask_bd: bool = True) -> Reading:
         beads = self._workspace.beads

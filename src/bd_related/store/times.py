@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 from bd_related.errors import BdRelatedError
 
+When = str | datetime | None
+
 HOUR = 3600.0
 DAY = 24 * HOUR
 _LAST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
@@ -45,6 +47,10 @@ def parse_typed(text: str) -> float:
     if seconds is None:
         raise BdRelatedError(f"{text[:60]!r} is not a time; write 2026-03-02, 2026-03-02T14:30Z or 7d")
     return seconds
+
+
+def to_seconds(when: When) -> float | None:
+    return None if when is None else parse_typed(when if isinstance(when, str) else when.isoformat())
 
 
 def _iso_day(text: str) -> str:

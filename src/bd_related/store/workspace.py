@@ -43,7 +43,9 @@ def find_workspace(start: Path) -> Workspace:
         warnings: list[str] = []
         beads = _from_environment(warnings) or _walk_up(start.resolve(), warnings)
     if beads is None:
-        raise BdRelatedError(f"no Beads workspace in or above {start.resolve()}; use -C DIR, --tracker FILE or `bd init`")
+        raise BdRelatedError(
+            f"no Beads workspace in or above {start.resolve()}; use -C DIR, --tracker FILE or `bd init`"
+        )
     return Workspace(beads.resolve(), tuple(warnings))
 
 
@@ -102,4 +104,6 @@ def _has_database(beads: Path) -> bool:
 
 
 def _is_workspace(beads: Path) -> bool:
-    return any(os.path.lexists(beads / name) for name in ("metadata.json", "config.yaml", *_EXPORTS)) or _has_database(beads)
+    return any(os.path.lexists(beads / name) for name in ("metadata.json", "config.yaml", *_EXPORTS)) or _has_database(
+        beads
+    )

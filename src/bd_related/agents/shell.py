@@ -1,0 +1,120 @@
+"""The `bd` calls in a shell command. Nothing is run or expanded."""
+
+import os
+import re
+from collections.abc import Iterator
+
+_HEREDOC = re.compile(r"(?<!<)<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?\n\s*\2(?=\s|$|\))", re.DOTALL)
+_TOKEN = re.compile(
+    r"""(?P<skip>[ \t]+|\\\n|\#[^\n]*|(?:\d|&)?(?:>>?&?|<<<|<)[ \t]*(?:"[^"]*"|'[^']*'|[^\s;&|()`]*))
+      |(?P<cut>[;&|()`\n]|\$\()
+      |(?P<word>(?:[^\s;&|()<>`'"\\$]|\$(?!\()|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)""",
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""", re.DOTALL)
+_SUBSTITUTION = re.compile(r'"\$\(((?:[^()"]|"[^"]*")*)\)"')
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_KEYWORDS = {"!", "{", "do", "elif", "else", "if", "then", "until", "while", "export"}
+_WRAPPERS = {"command", "env", "exec", "nice", "nohup", "npx", "sudo", "time", "timeout", "xargs"}
+_SHELLS = {"bash", "dash", "sh", "zsh"}
+_PROGRAMS = {"bd", "br", "beads"}
+_SWITCHES = {
+    *("--claim", "--claim-next", "--continue", "--no-auto", "--suggest-next", "--force", "--dry-run", "--help"),
+    *(
+        "--json",
+        "--quiet",
+        "--verbose",
+        "--readonly",
+        "--sandbox",
+        "--no-daemon",
+        "--no-db",
+        "--allow-stale",
+        "--profile",
+    ),
+    *("--no-auto-flush", "--no-auto-import", "--no-color", "--robot", "--ephemeral", "--persistent", "--stdin"),
+    *("--history", "--no-history", "--allow-empty-description", "--global", "-f", "-h", "-q", "-v"),
+}
+_DEPTH = 3
+
+
+class Call:
+    """One call of bd: `words` are the subcommand and its plain arguments. (No dataclass: that import is slow.)"""
+
+    def __init__(self, arguments: list[str], folder: str, beads_dir: str) -> None:
+        self.words: list[str] = []
+        self.options: dict[str, str] = {}
+        rest = arguments[::-1]
+        while rest:
+            word = rest.pop()
+            name, equals, value = word.partition("=")
+            if not word.startswith("-") or word == "--":
+                self.words += [] if word == "--" else [word]
+            elif not word.startswith("--") and len(name) > 2:
+                self.options[word[:2]] = word[2:]
+            elif equals or name in _SWITCHES or not rest or rest[-1].startswith("--"):
+                self.options[name] = value
+            else:
+                self.options[name] = rest.pop()
+        self.folder = os.path.join(folder, os.path.expanduser(self.value("-C", "--directory")))
+        beads_dir = os.path.dirname(self.value("--db")) or beads_dir
+        self.beads_dir = beads_dir and os.path.join(folder, os.path.expanduser(beads_dir))
+
+    def has(self, name: str) -> bool:
+        return self.options.get(name, "false") != "false"
+
+    def value(self, *names: str) -> str:
+        return next((self.options[name] for name in names if name in self.options), "")
+
+
+def bd_calls(command: str, folder: str, depth: int = 0) -> Iterator[Call]:
+    """Follows `cd`, `sh -c` and command substitution. Text that only quotes a call is no call."""
+    command = _HEREDOC.sub(r"\3", command)
+    exported = ""
+    for words in _simple_commands(command):
+        beads_dir, wrapped = exported, False
+        while words and _name(words[0]) not in _PROGRAMS | _SHELLS:
+            word = words[0]
+            if word.startswith("BEADS_DIR="):
+                beads_dir = word.partition("=")[2]
+            wrapped = wrapped or _name(word) in _WRAPPERS
+            wrapper_option = wrapped and (not word[:1].isalpha() or _name(word) in _WRAPPERS)
+            if not (word in _KEYWORDS or wrapper_option or _ASSIGNMENT.match(word)):
+                break
+            words = words[1:]
+        if not words:
+            exported = beads_dir
+        elif words[0] in ("cd", "pushd") and len(words) > 1:
+            folder = os.path.join(folder, os.path.expanduser(words[-1]))
+        elif _name(words[0]) in _PROGRAMS:
+            yield Call(words[1:], folder, beads_dir)
+        elif _name(words[0]) in _SHELLS and depth < _DEPTH:
+            for option, script in zip(words, words[1:], strict=False):  # noqa: RUF007 - spares the hook an import
+                if option.startswith("-") and option.endswith("c"):
+                    yield from bd_calls(script, folder, depth + 1)
+    if depth < _DEPTH:
+        for inner in _SUBSTITUTION.findall(command):
+            yield from bd_calls(inner, folder, depth + 1)
+
+
+def _simple_commands(command: str) -> Iterator[list[str]]:
+    """A substitution is a command of its own, and stands as `$` in the command around it."""
+    words: list[str] = []
+    around: list[tuple[str, list[str]]] = []
+    for token in _TOKEN.finditer(command):
+        cut = token["cut"]
+        if token["word"]:
+            words.append(_QUOTED.sub(lambda quoted: "".join(filter(None, quoted.groups())), token["word"]))
+        elif around and cut == around[-1][0]:
+            yield words
+            words = around.pop()[1]
+        elif cut in ("$(", "`"):
+            around.append((")" if cut == "$(" else cut, [*words, "$"]))
+            words = []
+        elif cut:
+            yield words
+            words = []
+    yield words
+
+
+def _name(word: str) -> str:
+    return os.path.basename(word).removesuffix(".exe")

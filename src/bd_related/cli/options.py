@@ -1,0 +1,24 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Directory = Annotated[
+    Path, Option("-C", metavar="DIR", show_default=False, help="Find the workspace from DIR, the way bd does.")
+]
+TrackerFile = Annotated[
+    Path | None, Option("--tracker", metavar="FILE", help="Read this export instead of a workspace; - is stdin.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else, errors too.")]
+Count = Annotated[int, Option("-n", "--limit", metavar="N", min=1, help="How many results.")]
+NoVectors = Annotated[bool, Option("--no-vectors", help="Words and graph only: no model, no download.")]
+Model = Annotated[
+    str | None, Option("--model", metavar="NAME", help="A sentence-transformers model or folder, or `default`.")
+]
+AsOf = Annotated[
+    str | None, Option("--as-of", metavar="TIME", help="The tracker as it stood then: a date, a time or 7d.")
+]
+Explain = Annotated[bool, Option("--explain", help="Show each signal's share of each score.")]
+HERE = Path()

@@ -1,0 +1,54 @@
+"""Status and decisions as text."""
+
+from dataclasses import dataclass
+
+from bd_related.retrieval.decisions import Decisions
+from bd_related.retrieval.render import heading, quotation, single_line
+from bd_related.retrieval.status import Status
+from bd_related.store.times import age
+
+
+@dataclass(frozen=True, kw_only=True)
+class Indexed(Status):
+    """`embedded` counts the texts that this run embedded."""
+
+    embedded: int
+
+
+def render_status(status: Status) -> str:
+    old = age(status.age_seconds)
+    sources = {
+        "file": f"{status.source}, written {old} ago",
+        "stream": status.source,
+        "live": f"live bd in {status.source}; new edges and deletions may lag by {old}, since the last full export",
+    }
+    waiting = status.vectors_done < status.vectors_total
+    progress = "; more are on their way" if status.writer_running else "; `bd-related index` adds the rest"
+    reasons = status.usable_close_reasons
+    rows = {
+        "Source": sources[status.kind],
+        "Tickets": f"{status.tickets:,} ({status.closed:,} closed, {status.in_progress:,} in progress)",
+        "Documents": f"{status.documents:,} Markdown sections and memories" if status.documents else "",
+        "Index": f"{status.passages:,} passages, {status.links:,} links and mentions, in {status.cache}",
+        "Reasons": "" if reasons is None else f"{reasons:.0%} of closed tickets have a usable close reason",
+        "Model": status.model or "none (--no-vectors)",
+        "Vectors": f"{status.vectors_done:,} of {status.vectors_total:,}{progress * waiting}" if status.model else "",
+        "Embedded": f"{status.embedded:,} texts in this run" if isinstance(status, Indexed) and status.model else "",
+    }
+    table = "\n".join(f"{name:10} {single_line(value)}" for name, value in rows.items() if value)
+    return f"{table}\n\n{status.recommendation}" if status.recommendation else table
+
+
+def render_decisions(found: Decisions) -> str:
+    since = found.since.replace("T00:00:00Z", "")
+    if not found.groups:
+        hint = f" The tracker was last active on {found.latest[:10]}." if found.latest else ""
+        return f"No decisions since {since}.{hint}"
+    blocks = [f"Decisions since {since}"]
+    for group in found.groups:
+        blocks.append(single_line(f"== {group.epic.id}  {group.epic.title}", 120) if group.epic else "== No epic")
+        for decision in group.decisions:
+            mark = f" · superseded by {single_line(decision.superseded_by, 60)}" if decision.superseded_by else ""
+            quote = f"\n  {quotation(decision.excerpt)}" if decision.excerpt.field != "title" else ""
+            blocks.append(heading(decision) + mark + quote)
+    return "\n\n".join(blocks + ["There are older ones; raise -n to see them."] * found.truncated)

@@ -1,0 +1,1 @@
+"""Goldsets, mining, metrics, baselines and reports."""

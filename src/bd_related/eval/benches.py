@@ -1,0 +1,75 @@
+"""Pairing goldsets with trackers, and waiting for their indexes."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from bd_related.errors import BdRelatedError
+from bd_related.eval.goldset import load_goldset
+from bd_related.eval.mine import mine
+from bd_related.eval.runs import Bench
+from bd_related.index.changes import Progress
+from bd_related.index.writer import write_now
+from bd_related.retrieval.session import open_session
+from bd_related.retrieval.view import View
+
+_GOLDSET_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv")
+
+
+def open_benches(
+    goldset: Path | None,
+    directory: Path,
+    tracker: Path | None,
+    *,
+    vectors: bool = True,
+    model: str | None = None,
+    progress: Progress | None = None,
+) -> tuple[list[Bench], list[str]]:
+    """With their warnings. Without a goldset, one is mined. Trying a model here does not make it the workspace's."""
+    benches, warnings = [], []
+    loaded = [(path and load_goldset(path), export) for path, export in _pairs(goldset, tracker)]
+    for labels, export in loaded:
+        session = open_session(directory, export, vectors=vectors, model=model, remember=False)
+        current = session.current(hand_over=False)
+        if session.source.live or (
+            session.model and (current.index.embedded < len(current.index.texts) or not current.index.model_present)
+        ):
+            write_now(session.source, session.model, progress=progress)
+            current = session.current(hand_over=False)
+        view = View(current.index)
+        queries = labels.queries if labels else mine(view.index)
+        if not queries:
+            raise BdRelatedError(
+                "no ticket here names or links an earlier one, so there is nothing to mine; pass a goldset"
+            )
+        warnings += [*current.warnings, *(labels.warnings if labels else ())]
+        for gold in queries:
+            row = view.snapshot.row_of(gold.ticket)
+            if row >= 0 and gold.as_of is not None and view.created[row] > gold.as_of:
+                warnings.append(f"{gold.id} scores zero: its as_of is before {gold.ticket} was created")
+        embed = cache(session.embedder(view, warnings)) if vectors else None
+        benches.append(Bench(export.stem if export else "workspace", view.index, queries, embed))
+    return benches, warnings
+
+
+def unknown_ids(benches: list[Bench]) -> list[str]:
+    named = (
+        (bench, id)
+        for bench in benches
+        for gold in bench.queries
+        for id in (gold.ticket, *gold.relevant, *gold.exclude)
+    )
+    return sorted({id for bench, id in named if id and bench.index.snapshot.row_of(id) < 0})
+
+
+def _pairs(goldset: Path | None, tracker: Path | None) -> Iterator[tuple[Path | None, Path | None]]:
+    """Two folders pair their files by name."""
+    if goldset is None or not goldset.is_dir():
+        yield goldset, tracker
+        return
+    if tracker is None or not tracker.is_dir():
+        raise BdRelatedError(f"{goldset} is a folder, so --tracker must name the folder of their trackers")
+    files = sorted(path for path in goldset.iterdir() if path.suffix.lower() in _GOLDSET_SUFFIXES)
+    if not files:
+        raise BdRelatedError(f"{goldset} holds no goldset")
+    yield from ((path, tracker / f"{path.stem}.jsonl") for path in files)

@@ -1,0 +1,73 @@
+"""Evaluation reports as text."""
+
+from collections.abc import Sequence
+
+from bd_related.eval.metrics import CUTOFFS, MEASURES
+from bd_related.eval.report import QUIET, Comparison, Kind, RunReport
+from bd_related.retrieval.render import single_line
+
+SIGNIFICANT = 0.05
+_BAR = 30
+_CONFIDENCE = {
+    "strong_but_not_relevant": "strong results graded 0 or unjudged",
+    "top_grade_strong": "top-grade results that are strong",
+    "successes_strong": "successes that are strong",
+}
+
+
+def render_run(report: RunReport) -> str:
+    kinds = (_kind(single_line(name), kind) for name, kind in report.kinds.items())
+    title = f"Ranker: {report.ranker}. Brackets hold 95% bootstrap intervals."
+    return "\n\n".join([title, *kinds, *_unknown(report.unknown_ids)])
+
+
+def render_comparison(table: Comparison) -> str:
+    ours = table.rankers["ours"]
+    rows = [["", *map(single_line, ours)], ["", *(cell.metric for cell in ours.values())]]
+    rows.append(["", *(f"n={table.queries[kind]:,}" for kind in ours)])
+    charts = {kind: [f"{single_line(kind)}, {cell.metric}"] for kind, cell in ours.items()}
+    for name, cells in table.rankers.items():
+        rows.append([name])
+        for kind in ours:
+            cell = cells.get(kind)
+            mark = "*" if cell and cell.p_value is not None and cell.p_value < SIGNIFICANT else ""
+            rows[-1].append(f"{cell.value:.3f}{mark}" if cell else "-")
+            if cell:
+                test = "" if cell.p_value is None else f"  p={cell.p_value:.3f}"
+                charts[kind].append(f"  {name:14} {'#' * round(cell.value * _BAR):{_BAR}} {cell.value:.3f}{test}")
+    note = f"* differs from ours at p < {SIGNIFICANT} (paired randomisation test). no-X is ours without X."
+    return "\n\n".join([_aligned(rows), note, *map("\n".join, charts.values()), *_unknown(table.unknown_ids)])
+
+
+def _kind(name: str, kind: Kind) -> str:
+    def figure(metric: str) -> str:
+        return "{:.3f} [{:.2f}, {:.2f}]".format(kind.metrics[metric], *kind.intervals[metric])
+
+    lines = [f"{name}: {kind.queries:,} {'query' if kind.queries == 1 else 'queries'}"]
+    if kind.headline in kind.metrics:
+        lines[0] += f", {kind.headline.replace('_', ' ')} {figure(kind.headline)}"
+    if kind.headline != QUIET:
+        rows = [[f"  {measure}", *(figure(f"{measure}@{k}") for k in CUTOFFS)] for measure in MEASURES]
+        lines.append(_aligned([["", *(f"@{k}" for k in CUTOFFS)], *rows]))
+        shares = {"unjudged among the three": kind.unjudged} | {_CONFIDENCE[k]: v for k, v in kind.confidence.items()}
+        lines += (f"  {label}: {share:.0%}" for label, share in shares.items() if share is not None)
+    if kind.misses:
+        lines.append("  worst misses:")
+    for miss in kind.misses:
+        lines.append(f"    {single_line(miss.id)}  {single_line(miss.query, 80)}")
+        lines.append(
+            "      "
+            + single_line(
+                f"wanted {', '.join(miss.wanted) or 'nothing strong'}; got {', '.join(miss.got) or 'nothing'}"
+            )
+        )
+    return "\n".join(lines)
+
+
+def _unknown(ids: Sequence[str]) -> list[str]:
+    return [single_line(f"Not in the tracker, and so never found: {', '.join(ids)}")] if ids else []
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

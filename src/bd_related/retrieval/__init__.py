@@ -1,0 +1,1 @@
+"""Signals, the ranker, excerpts and reasons."""

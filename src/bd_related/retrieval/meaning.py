@@ -1,0 +1,59 @@
+"""Similarity of vectors, and what to assume for a ticket whose vector is not there yet."""
+
+import numpy as np
+
+from bd_related.index.arrays import Floats, Mask
+from bd_related.retrieval.view import View
+
+_ENOUGH = 20
+_BLOCK = 4096
+
+
+def enough(known: Mask, among: Mask) -> bool:
+    """Whether there are vectors enough to say what a missing one is likely to be."""
+    return bool(known.sum() >= max(min(_ENOUGH, among.sum() / 2), 1))
+
+
+def task_cosines(view: View, row: int) -> tuple[Floats, Mask] | None:
+    """Each task's cosine with that of `row`, and where it is known. What all tasks share is taken out first."""
+    vectors = view.index.vectors
+    if vectors is None:
+        return None
+    places = vectors.rows_of(view.snapshot.tickets["head"])
+    known = (places >= 0) & view.exists
+    if not known[row] or not enough(known, view.exists):
+        return None
+    blocks = np.array_split(places[known], int(known.sum()) // _BLOCK + 1)
+    # In a small tracker the mean is mostly the tickets themselves, so less of it is taken out.
+    mean = (sum(vectors.take(block).sum(axis=0, dtype=np.float64) for block in blocks) / (known.sum() + 10)).astype(
+        "f4"
+    )
+    own = vectors.take(places[[row]])[0] - mean
+    parts = []
+    for block in blocks:
+        centred = vectors.take(block)
+        centred -= mean
+        # einsum, unlike BLAS, gives a row the same result wherever it stands.
+        parts.append(
+            np.einsum("ij,j->i", centred, own) / np.sqrt(np.einsum("ij,ij->i", centred, centred) * (own @ own))
+        )
+    cosines = np.zeros(view.size)
+    cosines[known] = np.concatenate(parts)
+    return cosines, known
+
+
+def estimate(values: Floats, known: Mask, lexical: Floats) -> Floats:
+    """A value for every ticket from its lexical score, on the scale of the known ones.
+
+    A fitted line is too timid at the top, and giving the best lexical match the best known value is too bold.
+    Their mean leaves tickets with and without vectors about level among the results.
+    """
+    if not known.any():
+        return np.zeros(len(values))
+    x, y = lexical[known], values[known]
+    slope = max(float(((x - x.mean()) * (y - y.mean())).sum()), 0.0) / (float(((x - x.mean()) ** 2).sum()) + 1e-9)
+    line = y.mean() + slope * (lexical - x.mean())
+    x, y = np.sort(x), np.sort(y)
+    rank = (np.searchsorted(x, lexical) + np.searchsorted(x, lexical, "right")) // 2
+    blend: Floats = (np.minimum(line, y[-1]) + y[np.minimum(rank, len(y) - 1)]) / 2
+    return blend

@@ -1,0 +1,46 @@
+"""From an ID as typed to a row, in bd's order: exact, with a prefix, the whole hash, then any part of one."""
+
+import numpy as np
+
+from bd_related import limits
+from bd_related.errors import UnknownTicketError
+from bd_related.retrieval.view import View
+from bd_related.store.times import iso
+
+_LISTED = 8
+
+
+def resolve(view: View, typed: str) -> int:
+    snapshot, typed = view.snapshot, typed.strip()[: limits.ID_CHARS + 1]
+    if (row := snapshot.row_of(typed)) >= 0:
+        if view.exists[row]:
+            return row
+        raise UnknownTicketError(
+            f"{typed} did not exist yet at {iso(view.until)}; it was created {iso(view.created[row])}"
+        )
+    rows = {snapshot.id(row): row for row in np.flatnonzero(view.exists & ~view.recorded).tolist()}
+    wanted = typed.lower()
+    prefix = next((f"{p.lower()}-" for p in snapshot.mentions.prefixes if wanted.startswith(f"{p.lower()}-")), "")
+    part = wanted.removeprefix(prefix)
+    within = {id: id.lower() for id in rows if part and id.lower().startswith(prefix)}
+    for found in (
+        [id for id, lower in within.items() if lower == wanted],
+        [id for id, lower in within.items() if lower.endswith(f"-{part}")],
+        [id for id, lower in within.items() if part in lower.rpartition("-")[2]],
+    ):
+        if len(found) == 1:
+            return rows[found[0]]
+        if found:
+            more = f" and {len(found) - _LISTED:,} more" if len(found) > _LISTED else ""
+            raise UnknownTicketError(f"{typed!r} is ambiguous: {', '.join(sorted(found)[:_LISTED])}{more}")
+    raise UnknownTicketError(f"no ticket {typed[:60]!r}; {_hint(part, list(rows))}")
+
+
+def _hint(part: str, ids: list[str]) -> str:
+    import difflib
+
+    hashes = {id.rpartition("-")[2].lower(): id for id in sorted(ids)}
+    nearest = difflib.get_close_matches(part.rpartition("-")[2][:20], hashes, 3, 0.5)
+    if nearest and " " not in part:
+        return f"the nearest IDs are {', '.join(hashes[hash] for hash in nearest)}"
+    return "to look for words, use `bd-related search TEXT`" if ids else "the tracker is empty"
