@@ -22,10 +22,10 @@ from bd_related.retrieval.ranker import PLACES, WEIGHTS_FILE, Weights, rank
 from bd_related.store.ticket import Ticket
 
 # Each kind's say in the fit. The mined kinds are large and reward mere recency; `judged` is nearest to real use.
-KIND_WEIGHTS = {"cited": 1.5, "unlinked": 1.0, "masked": 1.0, "judged": 3.0, "asked": 1.0}
+KIND_WEIGHTS = {"cited": 2.0, "unlinked": 1.0, "masked": 1.0, "judged": 4.0, "asked": 1.0}
 SHORTLIST = 150
 RIDGE = 2e-4
-KEPT_STRONG = {"claim": 0.84, "search": 0.80}  # the share of must-read results that the threshold lets through
+KEPT_STRONG = {"claim": 0.85, "search": 0.80}  # the share of must-read results that the threshold lets through
 FOREIGN_CLAIMS = 9
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from bd_related.errors import BdRelatedError
 from bd_related.eval.baselines import BASELINES, Baselines
 from bd_related.eval.goldset import GoldQuery
@@ -80,6 +82,8 @@ def _outcomes(bench: Bench, baselines: Baselines, gold: GoldQuery, rankers: Sequ
         # A claim without a vector of its own has nothing to compare; a search always embeds its text.
         blind = name == "no-vectors" or (name == "no-own-vector" and not gold.text)
         asked = bench.query(gold, vectors=False) if blind else query
+        if name == "no-words" and gold.ticket and isinstance(asked := bench.query(gold), Claim):
+            asked.doubt = np.ones(asked.view.size)  # or links and timing would still favour the worst word matches
         yield outcome_of(gold, asked, _ours(asked, name) if asked else [])
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bd_related.index.arrays import Floats, max_by, sum_by
+from bd_related.index.arrays import Floats, sum_by
 from bd_related.index.passages import Field
 from bd_related.store.times import HOUR
 
@@ -37,14 +37,6 @@ def rare_words(claim: Claim) -> Floats:
     """Identifiers, paths and names that only a handful of tickets use."""
     m = claim.matches
     return np.sqrt(claim.relative(m.tf_idf(claim.term_weights * (m.tickets_with <= _RARE), 0.3)))
-
-
-def outcome(claim: Claim) -> Floats:
-    """The best single passage of a note, comment or close reason."""
-    view = claim.view
-    return claim.relative(
-        max_by(view.snapshot.passage_ticket, claim.passage_scores * (view.field >= Field.NOTES), view.size)
-    )
 
 
 def meaning(claim: Claim) -> Floats:
@@ -110,7 +102,7 @@ def _nearness(claim: Claim, gaps: Floats) -> Floats:
 
 
 _GROUPS: dict[str, list[Callable[[Claim], Floats]]] = {
-    "words": [words, bm25, title, rare_words, outcome, same_template],
+    "words": [words, bm25, title, rare_words, same_template],
     "vectors": [meaning],
     "graph": [link, builds_on, sibling, neighbours, much_cited],
     "time": [fresh, filed_together, just_worked_on, open_when_filed],

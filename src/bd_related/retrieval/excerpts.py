@@ -17,8 +17,9 @@ _SENTENCE = re.compile(r"(?:[.!?]\s|[。！？；\n])\s*")
 _LEAD = 60
 _CODE = re.compile(r"```|[{}|=<>;]|[│─┌└├]+|\w\(|\[[ x]\]|^(?: {4}|\t)", re.MULTILINE)
 _DECIDING = re.compile(
-    r"\b(?:decid|decision|chose|instead|because|rather than|root cause|rejected|kept|conclu)|决定|确认|根因|改为|方針|原因",
-    re.I,
+    r"\b(?:decid|decision|chose|instead|because|rather than|root cause|rejected|kept|conclu)"
+    "|决定|确认|根因|改为|方針|原因",
+    re.IGNORECASE,
 )
 
 

@@ -57,8 +57,7 @@ class Search(Query):
         return self._signals[name]
 
     def evidence(self) -> dict[str, Floats]:
-        m = self.matches
-        return {"coverage": m.per_ticket(m.idf[m.term]) / max(float(m.idf.sum()), 1e-9)}
+        return {"coverage": self.signal("coverage")}
 
     @cached_property
     def asked_for(self) -> Mask:

@@ -23,6 +23,12 @@ def passage(search: Search) -> Floats:
     return search.relative(max_by(search.view.snapshot.passage_ticket, search.passage_words, search.view.size))
 
 
+def coverage(search: Search) -> Floats:
+    """The share of the search's words that the ticket has at all, the rare ones counting most."""
+    m = search.matches
+    return m.per_ticket(m.idf[m.term]) / max(float(m.idf.sum()), 1e-9)
+
+
 def decided(search: Search) -> Floats:
     """How much the ticket records beyond its task."""
     view = search.view
@@ -58,7 +64,7 @@ def _closest(search: Search, first: Field) -> Floats:
 
 
 _GROUPS: dict[str, list[Callable[[Search], Floats]]] = {
-    "words": [bm25, passage, decided],
+    "words": [bm25, passage, coverage, decided],
     "vectors": [meaning, decision_meaning],
     "graph": [neighbours],
 }

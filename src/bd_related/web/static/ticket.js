@@ -1,0 +1,65 @@
+import { api, h, region } from "./dom.js";
+import { neighbourhood } from "./neighbourhood.js";
+import { day, meta, result, ticketHref, words } from "./parts.js";
+
+const NAMED_SHARE = 0.04;
+
+export function ticketView(id) {
+  const page = region(async () => {
+    const path = encodeURIComponent(id);
+    const [detail, answer] = await Promise.all([api(`page/ticket/${path}`), api(`related/${path}`, { explain: true })]);
+    document.title = `${detail.ticket.id} · ${detail.ticket.title}`;
+    return h("div", { class: "ticket" }, header(detail), side(detail, answer.results), text(detail));
+  });
+  return { element: h("div", { class: "medium" }, page.element), refresh: page.refresh, title: id };
+}
+
+function header({ ticket, priority, labels, superseded_by }) {
+  const tags = [ticket.status !== "recorded" && ticket.type, priority != null && `P${priority}`, ...labels].filter(Boolean);
+  const dates = [["created", ticket.created_at], ["closed", ticket.closed_at]].map(([name, time]) => time && h("span", {}, `${name} `, day(time)));
+  return h("header", {}, h("h1", {}, ticket.title || ticket.id), meta({ ...ticket, superseded_by }, tags.map((tag) => h("span", { class: "tag" }, tag)), dates));
+}
+
+function text({ sections }) {
+  const blocks = sections.map(({ field, html, author, date }) => {
+    const body = h("div", { class: "markdown" });
+    body.innerHTML = html; // the server escapes all HTML in ticket text, and the page's policy forbids inline script
+    const name = h("h2", {}, words(field), author && h("span", {}, author), day(date));
+    return h("section", { class: "card field", "data-field": field }, name, body);
+  });
+  return h("article", {}, blocks.length ? blocks : h("p", { class: "none" }, "This ticket has only a title."));
+}
+
+function side(detail, results) {
+  const links = detail.links.map((link) =>
+    h("li", {}, h("span", { class: "relation" }, link.relation), h("a", { href: ticketHref(link.id) }, h("span", { class: "id" }, link.id), " ", link.title)),
+  );
+  return h(
+    "aside",
+    {},
+    h("h2", {}, "Related"),
+    results.length
+      ? h("ol", { class: "list" }, results.map((item) => result(item, shares(item))))
+      : h("p", { class: "none" }, "Nothing related was found."),
+    results.length + links.length > 0 && [h("h2", {}, "Neighbourhood"), neighbourhood(detail.ticket, detail.links, results)],
+    links.length > 0 && h("ul", { class: "card links" }, links, detail.more_links > 0 && h("li", {}, `and ${detail.more_links} more`)),
+  );
+}
+
+function shares({ signals }) {
+  const parts = Object.entries(signals).map(([name, share]) => ({ name, share, text: `${words(name)} ${Math.round(share * 100)}%` }));
+  const bar = parts.filter((part) => part.share > 0).map(({ name, share, text }) => {
+    const piece = h("span", { "data-signal": name, title: text });
+    piece.style.flexGrow = share * 100;
+    return piece;
+  });
+  const key = (part) => h("span", { class: "key", "data-signal": part.name }, part.text);
+  const small = parts.filter((part) => Math.abs(part.share) < NAMED_SHARE && Math.abs(part.share) >= 0.005);
+  return h(
+    "div",
+    { class: "shares" },
+    h("div", { class: "stack" }, bar),
+    parts.filter((part) => Math.abs(part.share) >= NAMED_SHARE).map(key),
+    small.length > 0 && h("details", {}, h("summary", {}, `${small.length} smaller`), small.map(key)),
+  );
+}
