@@ -15,7 +15,7 @@ _TAKEN = re.compile(rf"(?:Auto-claimed next ready|Claimed) issue: ({_ID})")
 _NEXT_STEP = re.compile(rf"Next ready in molecule:\s+({_ID})[^\n]*\s+\W*Marked in_progress")
 _CLOSED = re.compile(rf"^\W*(?:Output: \W*)?Closed ({_ID})(.*)", re.MULTILINE)
 _FAILED = re.compile(r"\berror\b|already claimed|not claimable|not found|cannot close|\bfailed\b", re.IGNORECASE)
-_BATCH_CLAIM = re.compile(rf"\bupdate\s+({_ID})\s(?:(?!\\n)[^\n])*?status=['\"]?in_progress")
+_BATCH_CLAIM = re.compile(rf"\bupdate\s+({_ID})\s[^\n]*?status=['\"]?in_progress")
 _JSON_START = re.compile(r"^(?:Output: )?([\[{])", re.MULTILINE)
 _POINTER = re.compile(r"\b(?:dup|supersed)", re.IGNORECASE)
 _MCP_TOOL = re.compile(r"(?:^|[_:./])(claim|update|close)(?:_issue)?$")
@@ -60,7 +60,7 @@ def _read_calls(events: Events, calls: list[Call], command: str, output: str) ->
         elif verb == "ready" and call.has("--claim"):
             claimed = _TAKEN.findall(output) or _ids(_documents(output))
         elif verb == "batch" and not call.has("--dry-run") and not _FAILED.search(output):
-            claimed = _BATCH_CLAIM.findall(command + _batch_file(call, command))
+            claimed = _BATCH_CLAIM.findall(command.replace("\\n", "\n") + _batch_file(call, command))
         elif verb in ("close", "done"):
             events.closed_silently += _closed_silently(call, calls, output)
             claimed = _claimed_next(output) if call.has("--claim-next") or call.has("--continue") else []
@@ -116,7 +116,7 @@ def _closed_silently(call: Call, calls: list[Call], output: str) -> list[str]:
     reason = call.value("--reason", "-r", "--resolution", "--message", "-m", "--comment")
     if call.words[0] == "done" and len(call.words) > 2 and " " in call.words[-1]:  # bd done ID "what was done"
         reason = call.words[-1]
-    stored = {id: rest.rpartition(": ")[2] if rest.count(": ") == 1 else rest for id, rest in _CLOSED.findall(output)}
+    stored = {id: rest.rpartition(": ")[2] for id, rest in _CLOSED.findall(output)}
     for document in _documents(output):
         for ticket in _tickets(_object(document).get("closed", document)):
             stored[str(ticket["id"])] = str(ticket.get("close_reason") or "")

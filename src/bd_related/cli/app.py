@@ -36,8 +36,8 @@ def _main(
 
     \b
     Examples:
-      bd-related shop-41                  the three tickets that matter for shop-41
-      bd-related search refund rounding   what was decided about that
+      bd-related velo-p7t                 the three tickets that matter for velo-p7t
+      bd-related search fare rounding     what was decided about that
       bd-related decisions --since 7d     what was decided this week
       bd-related setup claude             show them to Claude Code at every claim
     """
@@ -60,8 +60,8 @@ def related(
 
     \b
     Examples:
-      bd-related shop-41
-      bd-related 41 --unlinked --explain
+      bd-related velo-p7t
+      bd-related p7t --unlinked --explain
     """
     from bd_related.retrieval.session import open_session
     from bd_related.retrieval.tracker import Tracker

@@ -163,7 +163,7 @@ def _time(text: str) -> float | None:
 
 
 def _graded(value: object, default: object) -> dict[str, int]:
-    """An object, a list, or a cell such as `shop-17:2 shop-39`."""
+    """An object, a list, or a cell such as `velo-y3m:2 velo-c9u`."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
             value = load_json(value.encode(errors="replace"))

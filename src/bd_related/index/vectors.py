@@ -1,5 +1,6 @@
 """One model's vectors as queries read them: a byte for each dimension, keyed by text hash."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from bd_related.index.encoder import ModelFiles
 from bd_related.store.cache import folder_name
 
 Matrix = NDArray[np.float32]
-_BLOCK = 2048
+_BLOCK = 512
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,13 @@ class Vectors:
         matrix *= self.scales[rows, None]
         return matrix
 
+    def blocks(self, rows: Ints) -> Iterator[Matrix]:
+        """Some at a time, so that memory stays small."""
+        return (self.take(rows[start : start + _BLOCK]) for start in range(0, len(rows), _BLOCK))
+
     def dot(self, vector: Matrix) -> Matrix:
-        """With every vector, a block at a time so that memory stays small."""
-        blocks = (self.codes[start : start + _BLOCK].astype(np.float32) for start in range(0, len(self.keys), _BLOCK))
-        products: Matrix = np.concatenate([np.einsum("ij,j->i", block, vector) for block in blocks])
+        """With every vector."""
+        products: Matrix = np.einsum("ij,j->i", self.codes, vector, dtype=np.float32)
         return products * self.scales
 
     def plus(self, keys: Keys, matrix: Matrix) -> "Vectors":

@@ -49,7 +49,7 @@ class Claim(Query):
         self.text = "\n".join(text for _, text in texts)
         self.terms = sorted(counts)
         self.term_weights = 1 + np.log([counts[term] for term in self.terms])
-        self.matches = Matches(view, view.snapshot.postings(self.terms), len(self.terms))
+        self.matches = Matches(view, view.snapshot.postings(self.terms), self.terms)
         self._signals: dict[str, Floats] = {}
 
     @property

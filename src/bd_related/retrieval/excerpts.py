@@ -14,6 +14,7 @@ from bd_related.store.times import iso_or_none
 
 EXCERPT_CHARS = 320
 _SENTENCE = re.compile(r"(?:[.!?]\s|[。！？；\n])\s*")
+_DANGLING = re.compile(r"\n\s*(?:#[^\n]*|\d+\.|```\w*|-+)\s*\Z")  # a heading or list marker whose text is cut off
 _LEAD = 60
 _CODE = re.compile(r"```|[{}|=<>;]|[│─┌└├]+|\w\(|\[[ x]\]|^(?: {4}|\t)", re.MULTILINE)
 _DECIDING = re.compile(
@@ -56,6 +57,9 @@ def excerpt_of(ticket: Ticket, passage: Passage, weights: Mapping[bytes, float],
     size = int(EXCERPT_CHARS * (len(text) / len(text.encode())) ** 0.6) if text else 0
     start = 0 if len(text) <= size else _best_start(text, size, hits, weights)
     end = len(text) if len(text) - start <= size else _clean_end(text, start, size, hits)
+    dangling = _DANGLING.search(text, start, end) if passage.whole[passage.start + end :].strip() else None
+    if dangling and not any(dangling.start() <= a < end for a, _, _ in hits):
+        end = dangling.start()
     shown = text[start:end].rstrip()
     return Excerpt(
         field=ticket.type if ticket.status == RECORDED else passage.field.key,
@@ -88,7 +92,8 @@ def _best_start(text: str, size: int, hits: Sequence[tuple[int, int, bytes]], we
     favour[0] = 1.5  # writers put the decision first
 
     def merit(start: int) -> tuple[float, int]:
-        terms = sorted({term for a, b, term in hits if start <= a and b <= start + size})
+        last = len(text) if start + size >= len(text) else start + size - _LEAD  # leaves room to finish the thought
+        terms = sorted({term for a, b, term in hits if start <= a and b <= last})
         matched = sum(weights.get(term, 100.0) for term in terms)
         return round(favour[start] * matched * _tells_a_decision(text[start : start + size]) ** 0.5, 5), -start
 

@@ -1,5 +1,6 @@
 """Where a query's terms occur, and the lexical scores that follow from that."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -7,16 +8,19 @@ import numpy as np
 from bd_related.index.arrays import Floats, Mask, run_starts, sum_by
 from bd_related.index.passages import Field
 from bd_related.index.snapshot import Postings
+from bd_related.index.tokens import count_terms
 from bd_related.retrieval.view import View
 
 FIELD_WEIGHTS = np.array([3.0 if field == Field.TITLE else 1.0 for field in Field])
 _K1, _B = 1.2, 0.75
+_SMALLEST_TRACKER = 30
+_WORKADAY = count_terms("add change create fix implement improve make need new remove support task test update use")
 
 
 class Matches:
     """Hits are (term, passage); pairs are (term, ticket). Both hold visible text only."""
 
-    def __init__(self, view: View, postings: Postings, terms: int) -> None:
+    def __init__(self, view: View, postings: Postings, terms: Sequence[bytes]) -> None:
         self.view = view
         seen = view.visible[postings.passage]
         self.hit_term = postings.term[seen]
@@ -28,9 +32,12 @@ class Matches:
         self.term = self.hit_term[starts]
         self.ticket = self.hit_ticket[starts]
         self.frequency: Floats = np.add.reduceat(self.hit_count * FIELD_WEIGHTS[self.hit_field], starts)
-        self.tickets_with = np.bincount(self.term, minlength=terms)
+        self.tickets_with = np.bincount(self.term, minlength=len(terms))
+        # A handful of tickets cannot tell rare words from common ones: they count as the start of a larger tracker.
+        size = max(view.count, _SMALLEST_TRACKER)
+        expected = np.maximum(self.tickets_with, [size / 6 * (term in _WORKADAY) for term in terms])
         # Positive even for a term in every ticket, so that a match always beats a non-match.
-        self.idf: Floats = np.log((view.count + 1) / (self.tickets_with + 0.5))
+        self.idf: Floats = np.log((size + 1) / (expected + 0.5))
 
     @cached_property
     def any(self) -> Mask:

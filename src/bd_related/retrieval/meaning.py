@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bd_related.index.arrays import Floats, Mask
+from bd_related.index.arrays import Floats, Ints, Mask
+from bd_related.index.passages import Field
 from bd_related.retrieval.view import View
 
 _ENOUGH = 20
-_BLOCK = 4096
 
 
 def enough(known: Mask, among: Mask) -> bool:
@@ -15,30 +15,32 @@ def enough(known: Mask, among: Mask) -> bool:
 
 
 def task_cosines(view: View, row: int) -> tuple[Floats, Mask] | None:
-    """Each task's cosine with that of `row`, and where it is known. What all tasks share is taken out first."""
-    vectors = view.index.vectors
+    """How close each ticket's task, or else its close reason, is to the task of `row`; and where that is known."""
+    vectors, passages = view.index.vectors, view.snapshot.passages
     if vectors is None:
         return None
     places = vectors.rows_of(view.snapshot.tickets["head"])
     known = (places >= 0) & view.exists
     if not known[row] or not enough(known, view.exists):
         return None
-    blocks = np.array_split(places[known], int(known.sum()) // _BLOCK + 1)
-    # In a small tracker the mean is mostly the tickets themselves, so less of it is taken out.
-    mean = (sum(vectors.take(block).sum(axis=0, dtype=np.float64) for block in blocks) / (known.sum() + 10)).astype(
-        "f4"
-    )
+    # What all tasks share is taken out. In a small tracker that is mostly the tickets themselves, so less of it is.
+    total = sum(block.sum(axis=0, dtype=np.float64) for block in vectors.blocks(places[known]))
+    mean = np.asarray(total / (known.sum() + 10), np.float32)
     own = vectors.take(places[[row]])[0] - mean
-    parts = []
-    for block in blocks:
-        centred = vectors.take(block)
-        centred -= mean
-        # einsum, unlike BLAS, gives a row the same result wherever it stands.
-        parts.append(
-            np.einsum("ij,j->i", centred, own) / np.sqrt(np.einsum("ij,ij->i", centred, centred) * (own @ own))
-        )
+
+    def cosines_of(rows: Ints) -> Floats:
+        parts = [np.empty(0)]
+        for block in vectors.blocks(rows):
+            block -= mean
+            # einsum, unlike BLAS, gives a row the same result wherever it stands.
+            parts.append(np.einsum("ij,j->i", block, own) / np.sqrt(np.einsum("ij,ij->i", block, block) * (own @ own)))
+        return np.concatenate(parts)
+
     cosines = np.zeros(view.size)
-    cosines[known] = np.concatenate(parts)
+    cosines[known] = cosines_of(places[known])
+    reasons = np.flatnonzero(view.visible & (view.field == Field.CLOSE_REASON) & passages["first"])
+    places = vectors.rows_of(passages["text"][reasons])
+    np.maximum.at(cosines, view.snapshot.passage_ticket[reasons[places >= 0]], cosines_of(places[places >= 0]))
     return cosines, known
 
 

@@ -1,6 +1,7 @@
 """From ranked rows to results, each with its excerpt and reasons."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from bd_related.index.passages import Field, Passage
 from bd_related.index.tokens import term_spans
@@ -22,20 +23,24 @@ def results_of(query: Query, ranking: Sequence[Ranked], *, explain: bool) -> lis
     ids: Sequence[str] = ()
     if isinstance(query, Search):
         weights, ids = dict.fromkeys(query.completions, 1.0) | weights, query.ids
+    searching = isinstance(query, Search)  # a claim matches so many words that marking them says nothing
     spans = list(term_spans(query.text))
     results = []
     for ranked in ranking:
         row, ticket = ranked.row, view.ticket(ranked.row)
         passages = shown_passages(view, row, ticket)
+        excerpt = excerpt_of(ticket, passages[_passage_to_quote(query, passages)], weights, ids)
         result = Result(
             **vars(Summary.of(ticket)),
             score=round(ranked.score, 4),
             confidence="strong" if ranked.strong else "weak",
-            excerpt=excerpt_of(ticket, passages[_passage_to_quote(query, passages)], weights, ids),
+            excerpt=excerpt if searching else replace(excerpt, highlights=[]),
             why=reasons(query, ranked, spans),
             superseded_by=view.snapshot.id(view.replaced_by[row][0]) if row in view.replaced_by else None,
             linked=bool(query.linked[row]),
-            title_highlights=merged([(a, b) for a, b, term in term_spans(ticket.title) if term in weights]),
+            title_highlights=merged(
+                [(a, b) for a, b, term in term_spans(ticket.title) if searching and term in weights]
+            ),
             signals=_shares(query, ranked) if explain else None,
         )
         results.append(result)

@@ -45,7 +45,7 @@ class Search(Query):
         parts = [postings, completed, *map(self._naming, enumerate(self.ids, len(self.terms)))]
         joined = Postings(*(np.concatenate([getattr(p, name) for p in parts]) for name in ("term", "passage", "count")))
         self.term_weights = np.ones(len(self.terms) + len(self.ids))
-        self.matches = Matches(view, joined, len(self.term_weights))
+        self.matches = Matches(view, joined, [*self.terms, *map(str.encode, self.ids)])
 
     @property
     def profile(self) -> str:

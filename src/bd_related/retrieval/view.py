@@ -102,11 +102,11 @@ class View:
         return upward.reach(self.only(row)) | upward.reversed().reach(self.only(row))
 
     def epic_of(self, row: int) -> int:
-        """The nearest epic from the ticket upwards, else its topmost ancestor, else -1."""
+        """The nearest epic from the ticket upwards, else the top of its hierarchy; -1 if it is in none."""
         chain = [row]
         while not self._epics[chain[-1]] and (parent := self._parents.get(chain[-1], row)) not in chain:
             chain.append(parent)
-        return chain[-1] if len(chain) > 1 or self._epics[row] else -1
+        return chain[-1] if len(chain) > 1 or self._epics[row] or row in self._parents.values() else -1
 
     @cached_property
     def _epics(self) -> Mask:

@@ -18,6 +18,7 @@ from bd_related.store.times import iso
 
 CATCH_UP_SECONDS = 3.0
 EXPORT_INTERVAL = 60.0
+EXPORT_PAUSE = 10.0  # times as long as the last export took
 _OVERLAP = 5.0  # bd stores whole seconds, and a write may commit a moment after the time it carries
 _COMMENTS = "select issue_id, author, text, created_at from comments"
 
@@ -77,7 +78,7 @@ class Mirror:
         attempt = float(read_state(self._attempt_file).get("time", 0))
         if export is None:
             return time.time() - attempt > EXPORT_INTERVAL
-        wait = max(EXPORT_INTERVAL, 10 * export.seconds)
+        wait = max(EXPORT_INTERVAL, EXPORT_PAUSE * export.seconds)
         return not export.exclusive and time.time() - max(export.started, attempt) > wait
 
     def export_in_background(self, seconds: float, *, memories: bool) -> None:

@@ -1,6 +1,7 @@
 import { api, h, notice, region, remember } from "./dom.js";
 import { choices, idLink, meta, quote, ticketHref, titleLink } from "./parts.js";
 
+const LISTED = 4;
 const COLUMNS = { ready: "Ready", blocked: "Blocked", in_progress: "In progress", closed: "Recently closed" };
 
 export function boardView(parameters) {
@@ -50,7 +51,11 @@ function column(name, title, { total, cards }) {
 const brief = (ticket) =>
   h("li", { class: ticket.confidence }, h("a", { href: ticketHref(ticket.id), title: ticket.excerpt?.text ?? ticket.title }, h("span", { class: "id" }, ticket.file ?? ticket.id), " ", ticket.title));
 
-const aside = (kind, label, tickets) => tickets.length > 0 && h("div", { class: `aside ${kind}` }, h("h4", {}, label), h("ul", {}, tickets.map(brief)));
+function aside(kind, label, tickets) {
+  const rest = tickets.length > LISTED && h("li", { class: "weak" }, `and ${tickets.length - LISTED} more`);
+  const list = h("ul", {}, tickets.slice(0, LISTED).map(brief), rest);
+  return tickets.length > 0 && h("div", { class: `aside ${kind}` }, h("h4", {}, label), list);
+}
 
 const card = (ticket) =>
   h(

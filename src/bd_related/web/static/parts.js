@@ -26,10 +26,10 @@ function marked(text, spans = []) {
 export const titleLink = (ticket) =>
   h("a", { class: "title", href: ticketHref(ticket.id), "data-item": true }, marked(ticket.title || ticket.id, ticket.title_highlights));
 
-export function quote(excerpt) {
+export function quote(excerpt, date = excerpt?.date) {
   if (!excerpt || excerpt.field === "title") return null;
   const text = [excerpt.more_before && "… ", marked(excerpt.text, excerpt.highlights), excerpt.more_after && " …"];
-  return h("figure", { class: "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(excerpt.date), h("span", {}, words(excerpt.field))));
+  return h("figure", { class: "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(date), h("span", {}, words(excerpt.field))));
 }
 
 export const meta = (ticket, ...more) =>
@@ -47,7 +47,7 @@ export const meta = (ticket, ...more) =>
 export function result(ticket, ...more) {
   const why = ticket.why?.filter((reason) => !/^(superseded by|duplicate of) /.test(reason)).join(" · ");
   const classes = ["card", "result", ticket.confidence, ticket.superseded_by && "superseded"].filter(Boolean).join(" ");
-  return h("li", { class: classes }, quote(ticket.excerpt), titleLink(ticket), meta(ticket, why && h("span", { class: "why" }, why)), more);
+  return h("li", { class: classes }, quote(ticket.excerpt, ticket.decided_at), titleLink(ticket), meta(ticket, why && h("span", { class: "why" }, why)), more);
 }
 
 export const choices = (label, options, current, choose) =>

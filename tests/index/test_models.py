@@ -1,0 +1,82 @@
+import socket
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from factory import example_records, fillers, ids, require, ticket, wait_until
+
+from bd_related.index.encoder import load_encoder
+from bd_related.index.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
+from bd_related.index.passages import MODEL_TOKENS
+from bd_related.index.writer import most_useful_first, write_now
+from bd_related.retrieval.session import open_session
+
+TEXTS = ["Retry", "Uploads back off exponentially; 缓存不落盘.", "A note that is longer than the model reads. " * 80]
+
+
+@pytest.fixture
+def extra():
+    require(find_spec("sentence_transformers"), "the models extra")
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, MULTILINGUAL_MODEL])
+def test_onnx_vectors_match_sentence_transformers(extra, name):
+    from sentence_transformers import SentenceTransformer
+
+    reference = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"})
+    reference.max_seq_length = MODEL_TOKENS
+    files = prepare_model(name)
+    assert files.onnx
+    expected = reference.encode(TEXTS, normalize_embeddings=True)
+    np.testing.assert_allclose(load_encoder(files, 1).encode(TEXTS), expected, atol=1e-4)
+
+
+def test_another_model_is_remembered_and_never_mixed_with_the_old_one(extra, project):
+    project.write(*fillers(), ticket("t-1", "付款失败后重试三次"))
+    total = project.json("index")["vectors_total"]
+    assert project.json("index", "--model", MULTILINGUAL_MODEL)["embedded"] == total  # though both are 384 wide
+    assert project.json("status")["model"] == MULTILINGUAL_MODEL
+    done = project.run("search", "what happens when a payment fails", PYTHONPROFILEIMPORTTIME="1")
+    assert done.stdout.split("○ ")[1].startswith("t-1")
+    assert "torch" not in done.stderr
+    assert project.json("index", "--model", "default")["embedded"] == 0
+
+
+def test_a_model_that_cannot_be_had_is_not_remembered(project):
+    done = project.write(*fillers()).run("index", "--model", "./no/such/folder")
+    assert (done.returncode, done.stderr) == (1, "Error: the model folder ./no/such/folder does not exist\n")
+    assert project.json("status")["model"] == DEFAULT_MODEL
+
+
+def test_a_cached_model_needs_no_connection(example, monkeypatch):
+    attempts = []
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: attempts.append(address))
+    example.write(*example_records(), ticket("velo-new", "Heron"))
+    assert write_now(open_session(example.root, None).source, DEFAULT_MODEL) == 1
+    assert ids(example.open(vectors=True).search("wading bird"))[0] == "velo-new"
+    assert attempts == []
+
+
+def test_without_a_network_the_answer_comes_with_one_warning(project, tmp_path):
+    offline = {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1", "BD_RELATED_BACKGROUND": "1"}
+    project.write(*fillers()).json("search", "linter", **offline)
+    wait_until((project.cache / "failure.json").exists)
+    answer = project.json("search", "linter", **offline)
+    assert answer["results"][0]["id"] == "t-f4"
+    assert ["is not available" in warning for warning in answer["warnings"]] == [True]
+
+
+def test_open_and_recent_tickets_are_embedded_first(project):
+    project.write(
+        ticket("t-1", "Old", reason="", on=1), ticket("t-2", "Open", on=0), ticket("t-3", "New", reason="", on=5)
+    )
+    index = open_session(project.root, None).current().index
+    assert list(most_useful_first(index.snapshot, index.texts)) == ["Open", "New", "Old"]
+
+
+def test_status_recommends_the_multilingual_model_only_for_other_languages(project, example):
+    project.write(
+        ticket("t-1", "缩略图缓存"), ticket("t-2", "Die Liste ist nicht sortiert"), ticket("t-3", "Fix the list")
+    )
+    assert MULTILINGUAL_MODEL in project.json("status")["recommendation"]
+    assert example.json("status")["recommendation"] is None

@@ -1,0 +1,189 @@
+import pytest
+from factory import day, example_records, fillers, ids, ticket
+
+from bd_related import UnknownTicketError
+from bd_related.retrieval.claim import Claim
+from bd_related.retrieval.ranker import rank
+from bd_related.retrieval.session import open_session
+
+CLAIM = ticket("t-q", "Uploader retry backoff", "The uploader gives up after a timeout.", on=20)
+
+
+def confidences(answer):
+    return {result.id: result.confidence for result in answer.results}
+
+
+@pytest.mark.parametrize("vectors", [True, False])
+def test_the_migration_story(example, vectors):
+    answer = example.open(vectors=vectors).related("velo-p7t")
+    assert {"velo-y3m": "strong", "velo-c9u": "strong"}.items() <= confidences(answer).items()
+    assert not any(result.linked for result in answer.results)
+    assert all(number in " ".join(result.excerpt.text for result in answer.results) for number in ("0013", "0014"))
+
+
+def test_a_search_that_shares_no_word_is_found_by_meaning(example):
+    assert "velo-k4k" not in ids(example.open().search("location history retention"))
+    assert "velo-k4k" in ids(example.open(vectors=True).search("location history retention", 3))
+
+
+def test_a_ticket_without_a_vector_can_rank_first(example):
+    twin = ticket("velo-new", "Feedback column for rides", reason="The remark is a nullable column on rides.", on=81)
+    tracker = example.write(*example_records(), twin).open(vectors=True)
+    assert ids(tracker.related("velo-p7t"))[0] == "velo-new"
+    assert ids(tracker.search("where is ride feedback stored, nullable remark"))[0] in ("velo-new", "velo-p7t")
+    assert ids(tracker.related("velo-new"))[0] == "velo-p7t"
+
+
+def test_a_word_that_occurs_nowhere_does_not_spoil_a_search(example):
+    assert ids(example.open().search("idempotency xyzzy key"))[0] == "velo-k1v"
+
+
+@pytest.mark.parametrize("vectors", [True, False])
+def test_nothing_is_strong_when_nothing_is_about_the_subject(example, vectors):
+    alien = ticket("velo-x", "Tune the harpsichord", "Meantone temperament for the new concert.", on=82)
+    tracker = example.write(*example_records(), alien).open(vectors=vectors)
+    assert "strong" not in confidences(tracker.related("velo-x")).values()
+    assert "strong" not in confidences(tracker.search("which sourdough starter does the bakery use")).values()
+
+
+@pytest.mark.parametrize(("size", "matching"), [(0, 0), (1, 1), (2, 1), (2, 2), (4, 2), (4, 4)])
+def test_in_a_tiny_tracker_a_match_beats_a_non_match(project, size, matching):
+    records = [r | {"notes": "heron" * (n < matching)} for n, r in enumerate(fillers()[:size])]
+    tracker = project.write(*records).open()
+    assert sorted(ids(tracker.search("heron"))) == [r["id"] for r in records[:matching]]
+    if records:
+        assert sorted(ids(tracker.related("t-f0"))) == [r["id"] for r in records[1:matching]]
+    assert project.json("index")["tickets"] == size
+    assert sorted(ids(project.open(vectors=True).search("heron"))[:matching]) == [r["id"] for r in records[:matching]]
+
+
+@pytest.mark.parametrize("vectors", [True, False])
+@pytest.mark.parametrize(
+    ("title", "confidence"), [("Add a retry policy to the uploader", "strong"), ("Add a new login page", "weak")]
+)
+def test_two_tickets_are_enough_to_tell_strong_from_weak(project, vectors, title, confidence):
+    project.write(
+        ticket("t-1", title, reason="Went with the simple way"), ticket("t-2", "Add new uploader retry on 429")
+    )
+    project.json("index")
+    assert confidences(project.open(vectors=vectors).related("t-2")) == {"t-1": confidence}
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        {"reason": "", "links": [("supersedes", "t-new")]},
+        {"reason": "", "links": [("duplicates", "t-new")]},
+        {"reason": "Superseded by t-new"},
+        {"reason": "Closed as a duplicate of t-new."},
+        {"reason": "", "links": [("supersedes", "t-mid")]},
+    ],
+)
+def test_the_ticket_that_holds_leads_and_the_old_one_names_it(project, closing):
+    old = ticket("t-old", "Uploader retry backoff is fixed", **closing)
+    middle = ticket("t-mid", "Interim", reason="", links=[("supersedes", "t-new")])
+    tracker = project.write(*fillers(), CLAIM, old, middle, ticket("t-new", "Use a queue", reason="Queue it")).open()
+    for answer in (tracker.related("t-q"), tracker.search("backoff fixed")):
+        assert [(r.id, r.superseded_by) for r in answer.results[:2]] == [("t-new", None), ("t-old", "t-new")]
+
+
+def test_a_hundred_near_identical_tickets_take_one_place(project):
+    copies = [ticket(f"t-c{n}", f"Uploader timeout in run {n}", f"Retry backoff failed at {n}a7f") for n in range(100)]
+    others = ticket("t-a", "Uploader limits"), ticket("t-b", "Backoff jitter")
+    answer = project.write(*fillers(), CLAIM, *copies, *others).open().related("t-q")
+    assert sorted(id[:3] for id in ids(answer)) == ["t-a", "t-b", "t-c"]
+    assert any("stands for 99 more like it" in result.why for result in answer.results)
+
+
+def test_a_short_ranking_is_the_start_of_a_long_one(example):
+    tracker = example.open(vectors=True)
+    for record in example_records()[::4]:
+        for n in (1, 3):
+            assert tracker.related(record["id"], n).results == tracker.related(record["id"], 50).results[:n]
+            assert tracker.search(record["title"], n).results == tracker.search(record["title"], 50).results[:n]
+
+
+def test_ancestors_and_children_are_never_results_and_cycles_are_harmless(project):
+    family = [
+        CLAIM | ticket("t-q", CLAIM["title"], links=[("parent-child", "t-p"), ("blocks", "t-s")]),
+        ticket("t-p", "Uploader", links=[("parent-child", "t-g")]),
+        ticket("t-g", "Uploader backoff", links=[("parent-child", "t-p")]),
+        ticket("t-k", "Uploader retry", links=[("parent-child", "t-q")]),
+        ticket("t-s", "Backoff", reason="", links=[("parent-child", "t-p"), ("blocks", "t-q"), ("supersedes", "t-z")]),
+        ticket("t-z", "Other", reason="", links=[("supersedes", "t-s"), ("blocks", "t-gone")]),
+    ]
+    results = project.write(*family).open().related("t-q").results
+    assert [(result.id, result.superseded_by) for result in results] == [("t-s", None)]
+    assert project.json("decisions", "--since", "2026-01-01")["groups"] == []
+
+
+def test_the_best_unlinked_ticket_gets_a_place_and_unlinked_leaves_out_the_rest(project):
+    claim = ticket(
+        "t-q", CLAIM["title"], "After t-l0, for a timeout.", links=[("blocks", f"t-l{n}") for n in (1, 2, 3)], on=20
+    )
+    linked = [
+        ticket(f"t-l{n}", f"Uploader retry backoff {word}", f"On timeout, {word} the {word}ger.", on=20)
+        for n, word in enumerate(["cap", "log", "ui", "doc"])
+    ]
+    found = ticket("t-u", "Uploader backoff", "It doubles after a timeout, or whenever storage throttles.", on=9)
+    tracker = project.write(*fillers(), claim, *linked, found).open()
+    assert [result.linked for result in tracker.related("t-q").results] == [True, True, False]
+    view = open_session(project.root, None).view()[0]
+    unkept = rank(Claim(view, view.snapshot.row_of("t-q")), 3, keep_place=False)
+    assert "t-u" not in [view.snapshot.id(result.row) for result in unkept]
+    assert ids(tracker.related("t-q", unlinked=True)) == ["t-u"]
+
+
+def test_a_search_for_an_id_finds_the_ticket_and_then_those_that_name_it(project):
+    naming = ticket("t-2", comments=["Unrelated remark here", "Caused by t-a1b and t-gone"])
+    tracker = project.write(*fillers(), ticket("t-a1b", "Heron"), naming).open()
+    assert ids(tracker.search("t-a1b")) == ["t-a1b", "t-2"]
+    assert ids(tracker.search("a1b")) == ["t-a1b"]
+    assert [result.excerpt.text for result in tracker.search("t-gone").results] == ["Caused by t-a1b and t-gone"]
+
+
+@pytest.mark.parametrize(
+    ("filters", "kept"),
+    [
+        ({"status": "closed"}, ["t-1"]),
+        ({"status": "open,in-progress"}, ["t-2", "t-3"]),
+        ({"type": "Bug"}, ["t-2"]),
+        ({"label": ["db", "API"]}, ["t-3"]),
+        ({"since": day(5)}, ["t-3"]),
+    ],
+)
+def test_filters_say_how_many_matches_they_hid(project, filters, kept):
+    third = ticket("t-3", "Heron food", status="in_progress", labels=["api", "db"], on=9)
+    project.write(
+        ticket("t-1", "Heron", reason="", labels=["db"]), ticket("t-2", "Heron nest", issue_type="bug"), third
+    )
+    answer = project.open().search("heron", **filters)
+    assert (sorted(ids(answer)), answer.hidden) == (kept, 3 - len(kept))
+
+
+def test_the_shares_of_a_score_add_up(example):
+    tracker = example.open(vectors=True)
+    for answer in (tracker.related("velo-g5c", explain=True), tracker.search("how do docks talk", explain=True)):
+        assert all(sum(result.signals.values()) == pytest.approx(1, abs=0.02) for result in answer.results)
+
+
+@pytest.fixture
+def lookalikes(project):
+    return project.write(*map(ticket, ["My_app-a1b", "My_app-a1b.1", "My_app-a1c", "ops-x7z9"])).open()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("a1b", "My_app-a1b"), ("my_app-A1C", "My_app-a1c"), ("7z", "ops-x7z9"), ("ops-x7", "ops-x7z9")],
+)
+def test_a_partial_id_is_resolved(lookalikes, typed, meant):
+    assert lookalikes.related(typed).query["id"] == meant
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [("a1", "ambiguous: My_app-a1b, My_app-a1b.1, My_app-a1c"), ("ops-x7z8", "nearest IDs are ops-x7z9")],
+)
+def test_an_unclear_id_lists_the_candidates(lookalikes, typed, message):
+    with pytest.raises(UnknownTicketError, match=message):
+        lookalikes.related(typed)

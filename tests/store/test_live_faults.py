@@ -1,0 +1,95 @@
+"""A scripted bd stands in for faults, and for versions that cannot be run here."""
+
+import json
+import os
+import sys
+
+import pytest
+from factory import ids, jsonl, ticket, wait_until
+
+from bd_related import BdRelatedError
+from bd_related.store import mirror
+from bd_related.store.source import open_source
+
+SCRIPT = """#!/bin/sh
+here=${0%/*}
+echo "$1" >> "$here/calls"
+[ -e "$here/hang" ] && { echo $$ > "$here/pid"; exec sleep 600; }
+exec cat "$here/$1"
+"""
+
+
+@pytest.fixture
+def scripted(project, tmp_path, monkeypatch):
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    answers = {"bd": SCRIPT, "export": jsonl([ticket("t-1", "Heron")]), "list": "[]", "version": "bd version 1.0.5"}
+    for name, text in answers.items():
+        (folder / name).write_text(text)
+    (folder / "bd").chmod(0o755)
+    (project.beads / "embeddeddolt").mkdir()
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    return folder
+
+
+def assert_ended(scripted):
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((scripted / "pid").read_text()), 0)
+
+
+def test_the_envelope_of_newer_versions_is_read(scripted, project):
+    (scripted / "list").write_text(json.dumps({"schema_version": 1, "data": [ticket("t-2", "Osprey")]}))
+    assert ids(project.open().search("osprey")) == ["t-2"]
+
+
+def test_a_hanging_bd_is_ended_and_the_cache_answers_with_a_warning(scripted, project, monkeypatch):
+    project.open().search("heron")
+    (scripted / "hang").touch()
+    monkeypatch.setattr(mirror, "CATCH_UP_SECONDS", 0.5)
+    answer = project.open().search("heron")
+    assert ids(answer) == ["t-1"]
+    assert ["did not answer" in warning for warning in answer.warnings] == [True]
+    assert_ended(scripted)
+
+
+def test_the_hook_gives_up_on_a_hanging_bd_and_leaves_none_behind(scripted, project):
+    (scripted / "hang").touch()
+    assert project.hook("bd update t-1 --claim") == ""
+    assert_ended(scripted)
+
+
+def test_without_bd_the_export_is_read_and_its_age_given(scripted, project, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable))
+    with pytest.raises(BdRelatedError, match="bd is not on PATH"):
+        project.open().search("osprey")
+    project.write(ticket("t-9", "Osprey"))
+    os.utime(project.export, (0, project.export.stat().st_mtime - 5 * 86400))
+    answer = project.open().search("osprey")
+    assert ids(answer) == ["t-9"]
+    assert "5 days old" in answer.warnings[0]
+
+
+def test_comments_that_cannot_be_had_are_warned_of(scripted, project):
+    (scripted / "export").write_text(jsonl([ticket("t-1", "Heron", comment_count=2)]))
+    assert "comments are not searched" in project.open().search("heron").warnings[0]
+
+
+@pytest.mark.parametrize(("version", "exports"), [("1.0.0", False), ("1.0.3", False), ("1.0.4", True), ("1.3.0", True)])
+def test_no_export_runs_in_the_background_where_it_would_lock_out_the_agent(
+    scripted, project, monkeypatch, version, exports
+):
+    (scripted / "version").write_text(f"bd version {version}")
+    project.open().search("heron")
+    (scripted / "calls").write_text("")
+    monkeypatch.setattr(mirror, "EXPORT_INTERVAL", -1.0)
+    monkeypatch.setattr(mirror, "EXPORT_PAUSE", 0.0)
+    open_source(project.root, None).export(background=True)
+    assert bool((scripted / "calls").read_text()) == exports
+
+
+def test_the_background_writer_leaves_an_exclusive_bd_alone(scripted, project):
+    (scripted / "version").write_text("bd version 1.0.2")
+    project.json("search", "heron", "--no-vectors", BD_RELATED_BACKGROUND="1")
+    calls = (scripted / "calls").read_text()
+    wait_until((project.cache / "stored.json").exists)
+    assert (scripted / "calls").read_text() == calls
