@@ -1,0 +1,98 @@
+"""What the benchmarks share: timing whole processes, and a project whose tracker can be edited."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+PROGRAM = str(Path(sys.executable).with_name("bd-related"))
+# A forked child starts with its parent's peak memory, so a small launcher stands between the two.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, 1, 0)])
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
+
+
+@dataclass
+class Case:
+    name: str
+    command: Sequence[str]
+    before: Callable[[], object] = lambda: None
+    stdin: str = ""
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+def measure(case: Case, folder: Path) -> tuple[float, float]:
+    """Seconds and peak megabytes of one fresh process."""
+    case.before()
+    command = [sys.executable, "-S", "-c", _LAUNCHER, *case.command]
+    options = {"cwd": folder, "env": os.environ | case.environment, "input": case.stdin}
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    if done.returncode:
+        raise SystemExit(f"{case.name} failed: {done.stderr}")
+    seconds, megabytes = map(float, done.stdout.split())
+    return seconds, megabytes
+
+
+def compare(cases: list[Case], folder: Path, rounds: int, between_rounds: Callable[[], None] = lambda: None) -> None:
+    """The cases take turns, so that a busy moment hits them all alike. The first round only warms the disk cache."""
+    cases = [Case('python -c "import numpy"', [sys.executable, "-c", "import numpy"]), *cases]
+    measured = []
+    for _ in range(rounds + 1):
+        measured.append([measure(case, folder) for case in cases])
+        between_rounds()
+    results = list(zip(*measured[1:], strict=True))
+    medians = [statistics.median(seconds for seconds, _ in result) for result in results]
+    for case, result, median in zip(cases, results, medians, strict=True):
+        peak = max(megabytes for _, megabytes in result)
+        print(f"{case.name:52} {median * 1000:7.0f} ms {median / medians[0]:6.2f}x {peak:6.0f} MB", flush=True)
+
+
+def read_tickets(path: Path) -> list[dict]:
+    records = map(json.loads, path.read_bytes().splitlines())
+    return [record for record in records if "id" in record and record.get("status") != "tombstone"]
+
+
+class Project:
+    """Its cache is kept in `root`, so that a second run embeds nothing."""
+
+    def __init__(self, root: Path, tickets: list[dict]) -> None:
+        self.root, self.tickets = root.absolute(), tickets
+        self.export = self.root / ".beads/issues.jsonl"
+        self.export.parent.mkdir(parents=True, exist_ok=True)
+        self._lines = [json.dumps(ticket, ensure_ascii=False).encode() + b"\n" for ticket in tickets]
+        # The claim is of a ticket of median length.
+        self._claimed = sorted(range(len(tickets)), key=lambda n: len(self._lines[n]))[len(tickets) // 2]
+        self.claimed = tickets[self._claimed]["id"]
+        self.save()
+
+    def save(self) -> None:
+        with (draft := self.export.with_suffix(".draft")).open("wb") as file:
+            file.writelines(self._lines)
+        draft.replace(self.export)
+
+    def claim_and_close(self) -> None:
+        now = datetime.now(UTC).isoformat()
+        claim = {"status": "in_progress", "started_at": now}
+        close = {"status": "closed", "closed_at": now, "close_reason": f"Kept the old cache layout, as of {now}"}
+        for place, change in ((self._claimed, claim), (self._claimed - 1, close)):
+            self._lines[place] = json.dumps(self.tickets[place] | change | {"updated_at": now}).encode() + b"\n"
+        self.save()
+
+    def run(self, *arguments: str) -> dict:
+        return json.loads(subprocess.check_output([PROGRAM, *arguments, "--json"], cwd=self.root))
+
+    def settle(self) -> None:
+        """Waits for the background writer, which would slow down the next case."""
+        time.sleep(0.5)
+        subprocess.run([PROGRAM, "index"], cwd=self.root, capture_output=True, check=True)

@@ -1,0 +1,76 @@
+"""Building and querying at 2,000, 35,000 and 100,000 tickets.
+
+python benchmarks/scale.py TRACKERS [SIZE...]
+
+The tickets are the real ones of the folder TRACKERS, repeated under new IDs with their links kept. In each repeat one
+word in twenty gets a suffix, so that the vocabulary grows and texts differ. The vectors are random unit vectors of the
+default model's width: they cost a query what real ones do, and say nothing about quality.
+"""
+
+import itertools
+import json
+import os
+import random
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from harness import PROGRAM, Case, Project, compare, measure, read_tickets
+
+from bd_related.index.models import DEFAULT_MODEL, prepare_model
+from bd_related.index.vectors import Vectors, save_vectors, vectors_path
+from bd_related.retrieval.session import open_session
+
+TEXTS = ("title", "description", "design", "acceptance_criteria", "notes", "close_reason")
+
+
+def repeated(folder: Path) -> Iterator[dict]:
+    trackers = [read_tickets(path) for path in sorted(folder.glob("*.jsonl"))]
+    pool = [(number, ticket) for number, tickets in enumerate(trackers) for ticket in tickets]
+    rng = random.Random(0)
+    rng.shuffle(pool)
+    names = [re.compile(rf"\b{re.escape(tickets[0]['id'].split('-')[0])}-(?=\w)") for tickets in trackers]
+    for repeat, (number, ticket) in ((repeat, entry) for repeat in itertools.count() for entry in pool):
+        copy = json.loads(names[number].sub(f"big-{repeat}x{number}x", json.dumps(ticket)))
+        copy["id"] = copy["id"] if copy["id"].startswith("big-") else f"big-{repeat}y{copy['id'].replace('-', '')}"
+        for field in TEXTS if repeat else ():
+            words = (copy.get(field) or "").split(" ")
+            copy[field] = " ".join(w + f"q{repeat}" * (w.isalpha() and rng.random() < 0.05) for w in words)
+        yield copy
+
+
+def add_random_vectors(project: Project) -> None:
+    session = open_session(project.root, None)
+    keys = session.current().index.texts
+    codes = np.random.default_rng(0).integers(-127, 128, (len(keys), 384), np.int8)
+    scales = 1 / np.sqrt(np.einsum("ij,ij->i", codes, codes, dtype=np.float32))
+    save_vectors(
+        Vectors(prepare_model(DEFAULT_MODEL), keys, scales, codes), vectors_path(session.source.cache, DEFAULT_MODEL)
+    )
+
+
+def main() -> None:
+    os.environ["BD_RELATED_BACKGROUND"] = "0"  # a writer would start on hours of real vectors
+    for size in map(int, sys.argv[2:] or (2_000, 35_000, 100_000)):
+        with tempfile.TemporaryDirectory() as scratch:
+            project = Project(Path(scratch), list(itertools.islice(repeated(Path(sys.argv[1])), size)))
+            print(f"\n{size:,} tickets, {project.export.stat().st_size / 2**20:.0f} MB")
+            for name, words in (
+                ("first query: words and graph", ["status"]),
+                ("then DuckDB", ["index", "--no-vectors"]),
+            ):
+                seconds, megabytes = measure(Case(name, [PROGRAM, *words]), project.root)
+                print(f"{name:52} {seconds:7.1f} s {megabytes:15.0f} MB", flush=True)
+            add_random_vectors(project)
+            cases = [
+                Case("ID after a claim and a close", [PROGRAM, project.claimed], project.claim_and_close),
+                Case("search", [PROGRAM, "search", "why did we change how errors are reported"]),
+            ]
+            compare(cases, project.root, 5)
+
+
+if __name__ == "__main__":
+    main()

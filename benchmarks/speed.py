@@ -1,0 +1,47 @@
+"""Whole fresh processes, relative to importing numpy.
+
+python benchmarks/speed.py TRACKER SCRATCH [--obvious] [--model NAME]
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from harness import PROGRAM, Case, Project, compare, read_tickets
+
+SEARCH = [PROGRAM, "search", "why did we change how errors are reported"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tracker", type=Path)
+    parser.add_argument("scratch", type=Path)
+    parser.add_argument("--obvious", action="store_true", help="also time obvious.py; needs the models extra")
+    parser.add_argument("--model", default="default")
+    arguments = parser.parse_args()
+    project = Project(arguments.scratch, read_tickets(arguments.tracker))
+    project.run("index", "--model", arguments.model)
+    claim, hook = [PROGRAM, project.claimed], [PROGRAM, "hook", "claude"]
+
+    def payload(command: str) -> str:
+        return json.dumps({"cwd": str(project.root), "tool_input": {"command": command}})
+
+    no_writer = {"BD_RELATED_BACKGROUND": "0"}
+    cases = [
+        Case("ID, tracker unchanged", claim),
+        Case("ID -n 3, which loads typer", [*claim, "-n", "3"]),
+        Case("search", SEARCH),
+        Case("hook, no claim", hook, stdin=payload("git status")),
+        Case("hook, a claim", hook, stdin=payload(f"bd update {project.claimed} --claim")),
+        Case("ID after a claim and a close, background off", claim, project.claim_and_close, environment=no_writer),
+        Case("ID after a claim and a close", claim, project.claim_and_close),
+    ]
+    if arguments.obvious:
+        script = str(Path(__file__).absolute().with_name("obvious.py"))
+        cases.insert(0, Case("the obvious script", [sys.executable, script, project.claimed]))
+    compare(cases, project.root, 7, between_rounds=project.settle)
+
+
+if __name__ == "__main__":
+    main()
