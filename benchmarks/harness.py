@@ -1,5 +1,6 @@
 """What the benchmarks share: timing whole processes, and a project whose tracker can be edited."""
 
+import compileall
 import json
 import os
 import statistics
@@ -11,12 +12,15 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+import bd_related
+
 PROGRAM = str(Path(sys.executable).with_name("bd-related"))
 # A forked child starts with its parent's peak memory, so a small launcher stands between the two.
 _LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
-child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, 1, 0)])
+silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silence)
 _, status, usage = os.wait4(child, 0)
 print(time.perf_counter() - start, usage.ru_maxrss / 1024)
 sys.exit(bool(status))
@@ -46,6 +50,7 @@ def measure(case: Case, folder: Path) -> tuple[float, float]:
 
 def compare(cases: list[Case], folder: Path, rounds: int, between_rounds: Callable[[], None] = lambda: None) -> None:
     """The cases take turns, so that a busy moment hits them all alike. The first round only warms the disk cache."""
+    compileall.compile_dir(Path(bd_related.__file__).parent, quiet=1)  # as pip does for all but an editable install
     cases = [Case('python -c "import numpy"', [sys.executable, "-c", "import numpy"]), *cases]
     measured = []
     for _ in range(rounds + 1):

@@ -30,7 +30,6 @@ def main() -> None:
     no_writer = {"BD_RELATED_BACKGROUND": "0"}
     cases = [
         Case("ID, tracker unchanged", claim),
-        Case("ID -n 3, which loads typer", [*claim, "-n", "3"]),
         Case("search", SEARCH),
         Case("hook, no claim", hook, stdin=payload("git status")),
         Case("hook, a claim", hook, stdin=payload(f"bd update {project.claimed} --claim")),

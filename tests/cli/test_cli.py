@@ -33,6 +33,21 @@ def test_options_may_stand_before_or_after(example):
     assert cli("-C", example.root, "p7t").stdout == example.run("p7t").stdout
 
 
+@pytest.mark.parametrize(
+    ("words", "options"),
+    [
+        (["p7t"], {"--limit": "2", "--as-of": "2026-03-23", "--unlinked": "", "--explain": "", "--no-vectors": ""}),
+        (["search", "docks"], {"--status": "closed", "--label": "locks", "--type": "bug", "--since": "2026-02-10"}),
+    ],
+)
+def test_the_quick_parser_and_typer_agree(example, words, options):
+    spaced = [word for pair in options.items() for word in pair if word]
+    joined = [f"{name}={value}" if value else name for name, value in options.items()]  # only typer reads this form
+    answer = example.json(*words, *spaced)
+    assert answer["results"]
+    assert answer == example.json(*words, *joined)
+
+
 def test_version_and_help():
     assert cli("--version").stdout == f"bd-related {bd_related.__version__}\n"
     assert "Examples:" in cli().stdout

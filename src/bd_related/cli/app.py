@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from bd_related import __version__
-from bd_related.cli import output
+from bd_related.cli import output, queries
 from bd_related.cli.evaluation import evaluation
 from bd_related.cli.options import HERE, AsOf, Count, Directory, Explain, Json, Model, NoVectors, TrackerFile
 
@@ -63,11 +63,8 @@ def related(
       bd-related velo-p7t
       bd-related p7t --unlinked --explain
     """
-    from bd_related.retrieval.session import open_session
-    from bd_related.retrieval.tracker import Tracker
-
-    opened = Tracker(open_session(directory, tracker, vectors=not no_vectors, model=model))
-    output.show_answer(opened.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain), as_json=as_json)
+    query = {"id": id, "n": n, "as_of": as_of, "unlinked": unlinked, "explain": explain}
+    queries.answer(directory=directory, tracker=tracker, model=model, no_vectors=no_vectors, as_json=as_json, **query)
 
 
 @app.command()
@@ -98,21 +95,9 @@ def search(
       bd-related search retry_policy --status closed --since 30d
       bd-related search -- --dry-run
     """
-    from bd_related.retrieval.session import open_session
-    from bd_related.retrieval.tracker import Tracker
-
-    opened = Tracker(open_session(directory, tracker, vectors=not no_vectors, model=model))
-    answer = opened.search(
-        " ".join(text),
-        n,
-        as_of=as_of,
-        status=status or (),
-        label=label or (),
-        type=type or (),
-        since=since,
-        explain=explain,
-    )
-    output.show_answer(answer, as_json=as_json)
+    query = {"text": " ".join(text), "n": n, "as_of": as_of, "explain": explain}
+    query |= {"status": status or (), "label": label or (), "type": type or (), "since": since}
+    queries.answer(directory=directory, tracker=tracker, model=model, no_vectors=no_vectors, as_json=as_json, **query)
 
 
 @app.command()

@@ -1,10 +1,10 @@
 """From arguments to an exit code: 0 for any answer, 1 for any error. To a harness, 2 would mean "block"."""
 
+import gc
 import os
 import sys
-from pathlib import Path
 
-from bd_related.cli import output
+from bd_related.cli import output, queries
 from bd_related.errors import BdRelatedError, first_line
 
 COMMANDS = ("related", "search", "decisions", "index", "status", "eval", "setup", "hook", "mcp", "serve")
@@ -34,19 +34,18 @@ def run(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    words = [word for word in arguments if word != "--json"]
-    if len(words) == 1 and words[0] not in COMMANDS and not words[0].startswith("-"):  # an agent's call needs no typer
-        from bd_related.retrieval.session import open_session
-        from bd_related.retrieval.tracker import Tracker
-
-        output.show_answer(Tracker(open_session(Path(), None)).related(words[0]), as_json=words != arguments)
+    command, *rest = arguments = _command_first(arguments)
+    if command in ("related", "search") and (options := queries.parse_plainly(command, rest)):
+        gc.disable()  # the process is short, and collecting during imports is a twentieth of its time
+        queries.answer(**options)
+        gc.freeze()
         return 0
     import typer
 
     from bd_related.cli.app import app
 
     try:
-        return int(app(_command_first(arguments), prog_name="bd-related", standalone_mode=False) or 0)
+        return int(app(arguments, prog_name="bd-related", standalone_mode=False) or 0)
     except typer.Abort as error:
         raise KeyboardInterrupt from error
     except typer.TyperException as error:
@@ -59,12 +58,8 @@ def _command_first(arguments: list[str]) -> list[str]:
     place = 0
     while place < len(arguments) and (word := arguments[place]).startswith("-") and word != "--":
         place += 1 if word in _SWITCHES or "=" in word or (word[1:2] != "-" and len(word) > 2) else 2
-    if place >= len(arguments):
-        return (
-            arguments
-            if {"--version", "--help", "-h"} & set(arguments)
-            else ["related", *arguments]
-            if arguments
-            else ["--help"]
-        )
-    return [*arguments[place:], *arguments[:place]] if arguments[place] in COMMANDS else ["related", *arguments]
+    if place < len(arguments) and arguments[place] in COMMANDS:
+        return [*arguments[place:], *arguments[:place]]
+    if place >= len(arguments) and {"--version", "--help", "-h"} & set(arguments):
+        return ["--version" if "--version" in arguments else "--help"]
+    return ["related", *arguments] if arguments else ["--help"]

@@ -36,10 +36,10 @@ class Encoder(Protocol):
     def encode(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]: ...
 
 
-def load_encoder(files: ModelFiles, threads: int) -> Encoder:
+def load_encoder(files: ModelFiles, threads: int = 1, *, for_queries: bool = False) -> Encoder:
     try:
         if files.onnx:
-            return OnnxEncoder(files, threads)
+            return OnnxEncoder(files, threads, for_queries=for_queries)
         from bd_related.index.other_models import TorchEncoder
 
         return TorchEncoder(files, threads)
@@ -48,7 +48,7 @@ def load_encoder(files: ModelFiles, threads: int) -> Encoder:
 
 
 class OnnxEncoder:
-    def __init__(self, files: ModelFiles, threads: int) -> None:
+    def __init__(self, files: ModelFiles, threads: int, *, for_queries: bool = False) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -57,6 +57,9 @@ class OnnxEncoder:
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if for_queries:  # a few short texts never earn back the time that optimising takes
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+            options.add_session_config_entry("session.disable_prepacking", "1")
         self._session = onnxruntime.InferenceSession(files.onnx, options, providers=["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(files.tokenizer)

@@ -28,6 +28,8 @@ class Mentions:
         self.prefixes = sorted(prefixes, key=lambda prefix: (-len(prefix), prefix))
         self._spelling = {prefix.lower(): prefix for prefix in self.prefixes}
         either = "|".join(map(re.escape, self.prefixes)) or "(?!)"
+        endings = "|".join(f"(?<={re.escape(prefix)}-)" for prefix in self.prefixes) or "(?!)"
+        self._any_prefix = re.compile(f"-(?:{endings})", re.IGNORECASE | re.ASCII)
         self._shape = re.compile(
             rf"(?:(?<![A-Z0-9_])|(?<=\\n))({either})-([A-Z0-9][A-Z0-9_]{{0,15}})((?:\.\d+)*)(?![A-Z0-9])",
             re.IGNORECASE | re.ASCII,
@@ -36,6 +38,8 @@ class Mentions:
     def take(self, text: str) -> tuple[str, list[str]]:
         """The text without its IDs, and the IDs."""
         ids: list[str] = []
+        if not self._any_prefix.search(text):  # several times as fast as looking for the whole shape
+            return text, ids
 
         def lift(found: re.Match[str]) -> str:
             ids.append(self._id(found))

@@ -15,9 +15,9 @@ TERM_BYTES = 32
 _UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # part of a word, though \w leaves them out
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
-_WORD = re.compile(rf"[{_UNSPACED}]+|{_LETTERS}(?:(?:[-./\\@]|_{{1,2}}|::?){_LETTERS}){{0,40}}")
+# Left for `re` to compile on first use: that takes longer than a query does, and ASCII text never needs it.
+_WORD = rf"[{_UNSPACED}]+|{_LETTERS}(?:(?:[-./\\@]|_{{1,2}}|::?){_LETTERS}){{0,40}}"
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]++(?:(?:[-./\\@]|_{1,2}|::?)[A-Za-z0-9]++){0,40}")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 # From the widest joint to the narrowest, so that `src/retry_policy.rs` also gives `retry_policy.rs` and `retry_policy`.
 _JOINTS = [re.compile(p) for p in (r"[/\\:@]+", r"(?<!\d)\.|\.(?!\d)", r"[-_]+", r"\.")]
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -47,7 +47,7 @@ def words_of(text: str) -> list[str]:
         text = _ESCAPED_SPACE.sub(" ", text)
     if text.isascii():
         return _ASCII_WORD.findall(_NOISE.sub("", text) if "'" in text or "\x1b" in text else text)
-    return _WORD.findall(_NOISE.sub("", unicodedata.normalize("NFKC", text)))
+    return re.findall(_WORD, _NOISE.sub("", unicodedata.normalize("NFKC", text)))
 
 
 def count_terms(text: str) -> Counter[bytes]:
@@ -77,7 +77,8 @@ def term_spans(text: str) -> Iterator[tuple[int, int, bytes]]:
     """Where each term stands in the text as it is written."""
     if not _WINDOWS_PATH.search(text):
         text = _ESCAPED_SPACE.sub("  ", text)
-    for found in _WORD.finditer(_NOISE.sub(lambda noise: " " * len(noise[0]), text)):
+    text = _NOISE.sub(lambda noise: " " * len(noise[0]), text)
+    for found in re.finditer(_ASCII_WORD if text.isascii() else _WORD, text):
         word = found[0] if found[0].isascii() else unicodedata.normalize("NFKC", found[0])
         for place, (term, spelling) in enumerate(spelled_terms(word)):
             if len(word) != len(found[0]):  # composing accents moved the parts
@@ -88,7 +89,7 @@ def term_spans(text: str) -> Iterator[tuple[int, int, bytes]]:
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and _IS_UNSPACED.match(word) is not None
+    return word >= _UNSPACED[0] and re.match(f"[{_UNSPACED}]", word) is not None
 
 
 def _term(piece: str) -> bytes:

@@ -35,7 +35,9 @@ class Matches:
         self.tickets_with = np.bincount(self.term, minlength=len(terms))
         # A handful of tickets cannot tell rare words from common ones: they count as the start of a larger tracker.
         size = max(view.count, _SMALLEST_TRACKER)
-        expected = np.maximum(self.tickets_with, [size / 6 * (term in _WORKADAY) for term in terms])
+        expected = np.maximum(
+            self.tickets_with, [max(size / 6, _SMALLEST_TRACKER / 2) * (term in _WORKADAY) for term in terms]
+        )
         # Positive even for a term in every ticket, so that a match always beats a non-match.
         self.idf: Floats = np.log((size + 1) / (expected + 0.5))
 

@@ -67,7 +67,7 @@ class Session:
     def _load(self, files: ModelFiles) -> Encoder:
         with self._loading:
             if self._encoder is None or self._encoder[0] != files:
-                self._encoder = files, load_encoder(files, threads=1)
+                self._encoder = files, load_encoder(files, for_queries=True)
             return self._encoder[1]
 
 
