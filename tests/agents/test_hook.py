@@ -55,6 +55,18 @@ STEP = "✓ Closed t-a1b — A: Kept it\n\nNext ready in molecule:\n  t-c3d: C\n
         ("# it's time\nbd update a1b \\\n --claim", updated("t-a1b"), ["t-a1b"]),
         ("bd update a1b --claim && bd update c3d --notes hi", updated("t-a1b", "t-c3d"), ["t-a1b"]),
         ("bd update a1b --claim && bd update a1b.1 -p 1", updated("t-a1b", "t-a1b.1"), ["t-a1b"]),
+        ("bd update t-a1b --claim >/dev/null && pytest", "2 failed, 1 error", ["t-a1b"]),
+        ("bd update t-a1b --claim >/dev/null", "Output: (empty)\nError: (none)", ["t-a1b"]),
+        ("bd update t-a1b --claim >/dev/null && bd update c3d -p 1", updated("t-c3d"), ["t-a1b"]),
+        ("bd update t-a1b --claim -q && bd show c3d --json", '[{"id": "t-c3d"}]', ["t-a1b"]),
+        ("bd update $ID --claim && bd show c3d --json", updated("t-a1b") + '[{"id": "t-c3d"}]', ["t-a1b"]),
+        ('echo "Claimed: $(bd update t-a1b --claim)"', f"Claimed: {updated('t-a1b')}", ["t-a1b"]),
+        ("bash -e <<'EOF'\nbd update a1b --claim\nEOF", updated("t-a1b"), ["t-a1b"]),
+        ("bd update a1b -p 1 && bd update a1b --claim", updated("t-a1b", "t-a1b"), ["t-a1b"]),
+        ("bd update a1b -p 1; false && bd update a1b --claim", updated("t-a1b"), []),
+        ("bd update t-a1b --claim >/dev/null", "Error: no beads database found", []),
+        ("cat > doc <<'END-DOC'\nbd update t-a1b --claim\nEND-DOC", "", []),
+        ("echo '\"$(bd update t-a1b --claim)\"'", "", []),
         ("bd update t-a1b --notes 'next: --claim it'", updated("t-a1b"), []),
         ("bd update t-a1b --claim", "Error claiming t-a1b: issue already claimed by bob", []),
         ("bd update --claim --help", "", []),
@@ -74,6 +86,9 @@ def test_claims_are_recognised(command, output, claimed):
     ("command", "folder", "beads_dir"),
     [
         ("cd 'sub dir' && bd update a --claim", "/p/sub dir", ""),
+        ("(cd sub && ls); bd update a --claim", "/p", ""),
+        ("cd sub; x=$(cd /; pwd); bd update a --claim", "/p/sub", ""),
+        ("cd sub && make && cd - && bd update a --claim", "/p", ""),
         ("bd -C /other update a --claim", "/other", ""),
         ("BEADS_DIR=/x/.beads bd update a --claim", "/p", "/x/.beads"),
     ],
@@ -88,7 +103,11 @@ def test_the_claims_own_workspace_is_used(command, folder, beads_dir):
     [
         ("bd close a1b", "✓ Closed t-a1b — A: Closed", ["t-a1b"]),
         ("bd close t-a1b --reason Done --json", '[{"id": "t-a1b", "close_reason": "Done"}]', ["t-a1b"]),
-        ('bd close a1b -r "$WHY"', "✓ Closed t-a1b — Fix: the title: Done", ["t-a1b"]),
+        ('bd close a1b -r "$WHY"', "✓ Closed t-a1b — A: Done\n", ["t-a1b"]),
+        ('bd close a1b -r "$WHY"', "✓ Closed t-a1b — A: Kept Postgres. Tests: done", []),
+        ('bd close a1b -r "$(cat why)"', "✓ Closed t-a1b — A: Done.\n\nKept Postgres for its locks.", []),
+        ("bd comments add a1b 'Kept Postgres' && bd close a1b", "✓ Closed t-a1b — A: Closed", []),
+        ("bd update a1b -s closed --notes 'Kept Postgres'", updated("t-a1b"), []),
         ('bd close a1b -r "$WHY"', "✓ Closed t-a1b — A: Kept Postgres", []),
         ("bd update a1b -s closed", updated("t-a1b"), ["t-a1b"]),
         (
@@ -157,6 +176,11 @@ def test_each_harness_gets_the_strong_results_in_its_own_shape(example, harness,
     assert reply.get("hookSpecificOutput", {}).get("hookEventName") == event
     assert 'close reason: "Took migration 0013' in context
     assert "weak" not in context
+
+
+@pytest.mark.parametrize("start", ['cd "$(git rev-parse --show-toplevel)" &&', 'cd "$ROOT";', "BEADS_DIR=$ROOT/.beads"])
+def test_a_folder_that_only_the_agents_shell_knows_falls_back_to_the_harnesss(example, start):
+    assert "migration 0013" in example.hook(f"{start} bd update p7t --claim", updated("velo-p7t"))
 
 
 def test_work_in_progress_is_marked_with_its_assignee(example):

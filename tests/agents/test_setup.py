@@ -46,6 +46,15 @@ def test_what_the_user_added_since_survives_removal(project):
     assert guide.read_text() == "Above\nBelow\n"
 
 
+def test_removal_keeps_the_users_lines_apart(project):
+    guide = project.root / "AGENTS.md"
+    guide.write_text("Before")
+    project.run("setup", "agents")
+    guide.write_text(guide.read_text() + "After\n")
+    project.run("setup", "agents", "--remove")
+    assert guide.read_text() == "Before\nAfter\n"
+
+
 @pytest.mark.parametrize("text", ['{\n// mine\n"a": 1}', "[]", '{"hooks": {"AfterTool": 3}}'])
 def test_settings_that_cannot_be_merged_are_left_alone(project, text):
     path = project.root / FILES["gemini"]

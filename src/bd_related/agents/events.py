@@ -13,8 +13,9 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _UPDATED = re.compile(rf"^\W*(?:Output: \W*)?Updated (?:issue: )?({_ID})(?=:|\s|$)", re.MULTILINE)
 _TAKEN = re.compile(rf"(?:Auto-claimed next ready|Claimed) issue: ({_ID})")
 _NEXT_STEP = re.compile(rf"Next ready in molecule:\s+({_ID})[^\n]*\s+\W*Marked in_progress")
-_CLOSED = re.compile(rf"^\W*(?:Output: \W*)?Closed ({_ID})(.*)", re.MULTILINE)
+_CLOSED = re.compile(rf"^\W*(?:Output: \W*)?Closed ({_ID})(.*(?:\n(?!\W*Closed |✓).*)*)", re.MULTILINE)
 _FAILED = re.compile(r"\berror\b|already claimed|not claimable|not found|cannot close|\bfailed\b", re.IGNORECASE)
+_BD_FAILED = re.compile(r"^(?:Error:? (?!\(none\))|.*\bb[dr]: .*not found)", re.MULTILINE)
 _BATCH_CLAIM = re.compile(rf"\bupdate\s+({_ID})\s[^\n]*?status=['\"]?in_progress")
 _JSON_START = re.compile(r"^(?:Output: )?([\[{])", re.MULTILINE)
 _POINTER = re.compile(r"\b(?:dup|supersed)", re.IGNORECASE)
@@ -23,7 +24,7 @@ _MCP_TOOL = re.compile(r"(?:^|[_:./])(claim|update|close)(?:_issue)?$")
 
 class Events:
     def __init__(self, folder: str) -> None:
-        self.folder = folder
+        self.started_in = self.folder = folder
         self.beads_dir = ""
         self.claimed: list[str] = []
         self.closed_silently: list[str] = []
@@ -31,9 +32,8 @@ class Events:
 
 def read_events(payload: dict[str, object]) -> Events:
     arguments = _object(payload.get("tool_input"))
-    events = Events(str(payload.get("cwd") or "."))
-    for key in ("workdir", "dir_path", "directory", "working_directory", "workspace_root"):
-        events.folder = os.path.join(events.folder, str(arguments.get(key) or ""))
+    keys = ("workdir", "dir_path", "directory", "working_directory", "workspace_root")
+    events = Events(os.path.join(str(payload.get("cwd") or "."), *(str(arguments.get(key) or "") for key in keys)))
     results = [payload.get(key) for key in ("tool_response", "tool_output", "error")]
     command = arguments.get("command")
     if isinstance(command, list):
@@ -54,9 +54,9 @@ def _read_calls(events: Events, calls: list[Call], command: str, output: str) ->
         verb, status = call.words[0], call.value("--status", "-s")
         claimed: list[str] = []
         if verb == "update" and (call.has("--claim") or status == "in_progress"):
-            claimed = _confirmed(call, calls, _updated(output), output)
+            claimed = _confirmed(call, calls, _updated(call, "in_progress", output), output)
         elif verb == "update" and status == "closed":
-            events.closed_silently += _confirmed(call, calls, _updated(output), output)
+            events.closed_silently += _confirmed(call, calls, _updated(call, "closed", output), output)
         elif verb == "ready" and call.has("--claim"):
             claimed = _TAKEN.findall(output) or _ids(_documents(output))
         elif verb == "batch" and not call.has("--dry-run") and not _FAILED.search(output):
@@ -67,6 +67,15 @@ def _read_calls(events: Events, calls: list[Call], command: str, output: str) ->
         if claimed:
             events.claimed += claimed
             events.folder, events.beads_dir = call.folder, call.beads_dir
+    explained = [id for call in calls for id in _written_to(call)]
+    events.closed_silently = [id for id in events.closed_silently if not _is_named(id, explained)]
+
+
+def _written_to(call: Call) -> list[str]:
+    """The tickets to which this call adds a comment or a note."""
+    if call.words[0] in ("comment", "note") or call.words[:2] == ["comments", "add"]:
+        return [word for word in call.words[1:] if word != "add"][:1]
+    return call.words[1:] if call.has("--notes") or call.has("--append-notes") else []
 
 
 def _read_mcp(events: Events, tool: str, arguments: dict[str, object], results: list[object]) -> None:
@@ -84,14 +93,22 @@ def _read_mcp(events: Events, tool: str, arguments: dict[str, object], results: 
 def _confirmed(call: Call, calls: list[Call], reported: list[str], output: str) -> list[str]:
     """The IDs that this call changed. bd's success line is the same for every update, so it is matched to the call."""
     named = [word for word in call.words[1:] if re.fullmatch(_ID, word) and word != "{}"]
-    if not reported:  # the output was thrown away, or is in a form we do not know
-        return [] if _FAILED.search(output) else named
+    alike = [other for other in calls if other.words[0] == call.words[0]]
     if named and len(named) == len(call.words) - 1:
-        return [id for id in reported if _is_named(id, named)]
-    others = [
-        word for other in calls if other is not call and other.words[0] == call.words[0] for word in other.words[1:]
-    ]
-    return [id for id in reported if _is_named(id, named) or not _is_named(id, others)]
+        earlier = [other.words[1:] for other in alike[: alike.index(call)] if not other.diverted]
+        found = [
+            id
+            for id in reported
+            if _is_named(id, named) and reported.count(id) > sum(_is_named(id, words) for words in earlier)
+        ]
+    else:
+        others = [word for other in alike if other is not call for word in other.words[1:]]
+        found = [id for id in reported if _is_named(id, named) or not _is_named(id, others)]
+    if found or (reported and not call.diverted and not call.has("-q") and not call.has("--quiet")):
+        return found
+    # Its output was thrown away, or is in a form we do not know.
+    complaints = " ".join(filter(_FAILED.search, output.splitlines()))
+    return [] if _BD_FAILED.search(output) else [id for id in named if id not in complaints]
 
 
 def _is_named(id: str, words: list[str]) -> bool:
@@ -100,8 +117,11 @@ def _is_named(id: str, words: list[str]) -> bool:
     return any(word == id or (word.rpartition("-")[2] in hash and word.count(".") == id.count(".")) for word in words)
 
 
-def _updated(output: str) -> list[str]:
-    return _UPDATED.findall(output) + _ids(_documents(output))
+def _updated(call: Call, status: str, output: str) -> list[str]:
+    if not call.has("--json"):
+        return _UPDATED.findall(output)
+    tickets = (ticket for document in _documents(output) for ticket in _tickets(document))
+    return [str(ticket["id"]) for ticket in tickets if ticket.get("status", status) == status]
 
 
 def _claimed_next(output: str) -> list[str]:
@@ -116,7 +136,8 @@ def _closed_silently(call: Call, calls: list[Call], output: str) -> list[str]:
     reason = call.value("--reason", "-r", "--resolution", "--message", "-m", "--comment")
     if call.words[0] == "done" and len(call.words) > 2 and " " in call.words[-1]:  # bd done ID "what was done"
         reason = call.words[-1]
-    stored = {id: rest.rpartition(": ")[2] for id, rest in _CLOSED.findall(output)}
+    # A colon in the title makes the reason look longer than it is, which errs on the side of silence.
+    stored = {id: rest.partition(": ")[2] for id, rest in _CLOSED.findall(output)}
     for document in _documents(output):
         for ticket in _tickets(_object(document).get("closed", document)):
             stored[str(ticket["id"])] = str(ticket.get("close_reason") or "")

@@ -87,7 +87,15 @@ def set_up_guide(root: Path, *, remove: bool) -> str:
         block = f"\n{_GUIDE}" if _BLOCK.sub("", text) else _GUIDE
         return _BLOCK.sub(lambda _: block, text, 1) if _BLOCK.search(text) else text + block
 
-    return edit(root / "AGENTS.md", add, lambda text: _BLOCK.sub("", text), remove=remove)
+    def take_out(text: str) -> str:
+        def gap(block: re.Match[str]) -> str:
+            """Text that the user added after the block must not run into the line before it."""
+            before, after = text[: block.start()], text[block.end() :]
+            return "\n" if before and after and not before.endswith("\n") else ""
+
+        return _BLOCK.sub(gap, text)
+
+    return edit(root / "AGENTS.md", add, take_out, remove=remove)
 
 
 def set_up_hook(root: Path, name: str, *, remove: bool) -> str:

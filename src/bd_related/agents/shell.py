@@ -1,18 +1,21 @@
-"""The `bd` calls in a shell command. Nothing is run or expanded."""
+"""The `bd` calls in a shell command. Nothing is run."""
 
 import os
 import re
 from collections.abc import Iterator
 
-_HEREDOC = re.compile(r"(?<!<)<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?\n\s*\2(?=\s|$|\))", re.DOTALL)
+_HEREDOC = re.compile(r"(?<!<)<<-?\s*(['\"]?)\\?([\w.-]+)\1([^\n]*)(\n.*?\n)\s*\2(?=\s|$|\))", re.DOTALL)
+_READS_SCRIPT = re.compile(r"(?:^|[\s;&|(/])(?:ba|da|z)?sh(?: +-\w*)* *$")
 _TOKEN = re.compile(
-    r"""(?P<skip>[ \t]+|\\\n|\#[^\n]*|(?:\d|&)?(?:>>?&?|<<<|<)[ \t]*(?:"[^"]*"|'[^']*'|[^\s;&|()`]*))
-      |(?P<cut>[;&|()`\n]|\$\()
+    r"""(?P<skip>[ \t]+|\\\n|\#[^\n]*)
+      |(?P<redirect>(?:\d|&)?(?:>>?&?|<<<|<))[ \t]*(?:"[^"]*"|'[^']*'|[^\s;&|()`]*)
+      |(?P<cut>\|\||[;&|()`\n]|\$\()
       |(?P<word>(?:[^\s;&|()<>`'"\\$]|\$(?!\()|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)""",
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""", re.DOTALL)
-_SUBSTITUTION = re.compile(r'"\$\(((?:[^()"]|"[^"]*")*)\)"')
+_SUBSTITUTION = re.compile(r"(?<!\\)\$\(((?:[^()]|\([^()]*\))*)\)")
+_ENTER, _LEAVE = ["("], [")"]  # a subshell
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _KEYWORDS = {"!", "{", "do", "elif", "else", "if", "then", "until", "while", "export"}
 _WRAPPERS = {"command", "env", "exec", "nice", "nohup", "npx", "sudo", "time", "timeout", "xargs"}
@@ -20,19 +23,9 @@ _SHELLS = {"bash", "dash", "sh", "zsh"}
 _PROGRAMS = {"bd", "br", "beads"}
 _SWITCHES = {
     *("--claim", "--claim-next", "--continue", "--no-auto", "--suggest-next", "--force", "--dry-run", "--help"),
-    *(
-        "--json",
-        "--quiet",
-        "--verbose",
-        "--readonly",
-        "--sandbox",
-        "--no-daemon",
-        "--no-db",
-        "--allow-stale",
-        "--profile",
-    ),
+    *("--json", "--quiet", "--verbose", "--readonly", "--sandbox", "--no-daemon", "--no-db", "--allow-stale"),
     *("--no-auto-flush", "--no-auto-import", "--no-color", "--robot", "--ephemeral", "--persistent", "--stdin"),
-    *("--history", "--no-history", "--allow-empty-description", "--global", "-f", "-h", "-q", "-v"),
+    *("--history", "--no-history", "--allow-empty-description", "--global", "--profile", "-f", "-h", "-q", "-v"),
 }
 _DEPTH = 3
 
@@ -40,7 +33,8 @@ _DEPTH = 3
 class Call:
     """One call of bd: `words` are the subcommand and its plain arguments. (No dataclass: that import is slow.)"""
 
-    def __init__(self, arguments: list[str], folder: str, beads_dir: str) -> None:
+    def __init__(self, arguments: list[str], folder: str, beads_dir: str, *, diverted: bool) -> None:
+        self.diverted = diverted
         self.words: list[str] = []
         self.options: dict[str, str] = {}
         rest = arguments[::-1]
@@ -55,9 +49,9 @@ class Call:
                 self.options[name] = value
             else:
                 self.options[name] = rest.pop()
-        self.folder = os.path.join(folder, os.path.expanduser(self.value("-C", "--directory")))
+        self.folder = _path(folder, self.value("-C", "--directory"))
         beads_dir = os.path.dirname(self.value("--db")) or beads_dir
-        self.beads_dir = beads_dir and os.path.join(folder, os.path.expanduser(beads_dir))
+        self.beads_dir = beads_dir and _path(folder, beads_dir)
 
     def has(self, name: str) -> bool:
         return self.options.get(name, "false") != "false"
@@ -68,9 +62,9 @@ class Call:
 
 def bd_calls(command: str, folder: str, depth: int = 0) -> Iterator[Call]:
     """Follows `cd`, `sh -c` and command substitution. Text that only quotes a call is no call."""
-    command = _HEREDOC.sub(r"\3", command)
-    exported = ""
-    for words in _simple_commands(command):
+    exported, previous = "", folder
+    outside: list[tuple[str, str]] = []
+    for words, diverted in _simple_commands(_HEREDOC.sub(_without_heredoc, command)):
         beads_dir, wrapped = exported, False
         while words and _name(words[0]) not in _PROGRAMS | _SHELLS:
             word = words[0]
@@ -83,37 +77,57 @@ def bd_calls(command: str, folder: str, depth: int = 0) -> Iterator[Call]:
             words = words[1:]
         if not words:
             exported = beads_dir
-        elif words[0] in ("cd", "pushd") and len(words) > 1:
-            folder = os.path.join(folder, os.path.expanduser(words[-1]))
+        elif words is _ENTER:
+            outside.append((folder, exported))
+        elif words is _LEAVE and outside:
+            folder, exported = outside.pop()
+        elif words[0] in ("cd", "pushd", "popd"):
+            folder, previous = previous if words[-1] in ("-", "popd") else _path(folder, words[-1]), folder
         elif _name(words[0]) in _PROGRAMS:
-            yield Call(words[1:], folder, beads_dir)
+            yield Call(words[1:], folder, beads_dir, diverted=diverted)
         elif _name(words[0]) in _SHELLS and depth < _DEPTH:
             for option, script in zip(words, words[1:], strict=False):  # noqa: RUF007 - spares the hook an import
                 if option.startswith("-") and option.endswith("c"):
                     yield from bd_calls(script, folder, depth + 1)
-    if depth < _DEPTH:
-        for inner in _SUBSTITUTION.findall(command):
-            yield from bd_calls(inner, folder, depth + 1)
 
 
-def _simple_commands(command: str) -> Iterator[list[str]]:
-    """A substitution is a command of its own, and stands as `$` in the command around it."""
+def _simple_commands(command: str) -> Iterator[tuple[list[str], bool]]:
+    """Each with whether its output is diverted. A substitution is a command of its own, and leaves a `$` behind."""
     words: list[str] = []
+    diverted = False
     around: list[tuple[str, list[str]]] = []
     for token in _TOKEN.finditer(command):
         cut = token["cut"]
         if token["word"]:
             words.append(_QUOTED.sub(lambda quoted: "".join(filter(None, quoted.groups())), token["word"]))
+            unquoted = _QUOTED.sub(lambda quoted: "" if quoted[1] else quoted[0], token["word"])
+            for inner in _SUBSTITUTION.findall(unquoted):
+                yield from ((found, True) for found, _ in _simple_commands(f"({inner})"))
+        elif token["redirect"]:
+            diverted = diverted or token["redirect"] in (">", ">>", "1>", "1>>", "&>", "&>>")
         elif around and cut == around[-1][0]:
-            yield words
-            words = around.pop()[1]
+            yield from ((words, True), (_LEAVE, False))
+            words, diverted = around.pop()[1], False
         elif cut in ("$(", "`"):
             around.append((")" if cut == "$(" else cut, [*words, "$"]))
             words = []
+            yield _ENTER, False
         elif cut:
-            yield words
-            words = []
-    yield words
+            yield words, diverted or cut == "|"
+            words, diverted = [], False
+            if cut in "()":
+                yield _ENTER if cut == "(" else _LEAVE, False
+    yield words, diverted
+
+
+def _without_heredoc(found: re.Match[str]) -> str:
+    """Its body is text, unless a shell reads it."""
+    is_script = _READS_SCRIPT.search(found.string[max(found.start() - 40, 0) : found.start()])
+    return found[3] + (f"\n({found[4]})" if is_script else "")
+
+
+def _path(folder: str, written: str) -> str:
+    return os.path.join(folder, os.path.expanduser(os.path.expandvars(written)))
 
 
 def _name(word: str) -> str:
