@@ -36,7 +36,7 @@ def test_options_may_stand_before_or_after(example):
 @pytest.mark.parametrize(
     ("words", "options"),
     [
-        (["p7t"], {"--limit": "2", "--as-of": "2026-03-23", "--unlinked": "", "--explain": "", "--no-vectors": ""}),
+        (["p7t"], {"--limit": "2", "--as-of": "2026-03-24", "--unlinked": "", "--explain": "", "--no-vectors": ""}),
         (["search", "docks"], {"--status": "closed", "--label": "locks", "--type": "bug", "--since": "2026-02-10"}),
     ],
 )
@@ -74,6 +74,10 @@ def test_a_commands_name_wins_over_a_partial_id(project):
         (["search", " "], "empty"),
         (["eval", "run", "missing.csv"], "cannot read missing.csv"),
         (["eval", "run", "--no-vectors"], "nothing to mine"),
+        (["eval", "mine", "-o", ".beads/issues.jsonl"], "choose another file"),
+        (["eval", "run", "gold", "--run-file", "./gold"], "choose another file"),
+        (["eval", "run", "--run-file", "out", "--qrels-file", "out"], "choose another file"),
+        (["serach", "pump"], "'serach' is no command"),
         (["setup", "vim"], "vim"),
     ],
 )

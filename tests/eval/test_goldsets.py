@@ -18,6 +18,7 @@ CSV = f"{HEADER}a,t-1,,2026-03-25,t-2:2 t-3,t-4,true\nb,,{TEXT},,,,\n"
 FORMS = {
     "jsonl": JSONL.encode(),
     "jsonl in utf-16": JSONL.replace("\n", "\r\n\r\n").encode("utf-16"),
+    "commented": f"# My queries\n```json\n{JSONL}```\n".encode(),
     "array": ("[" + JSONL.replace("\n", ",\n", 1) + "]").encode(),
     "csv": CSV.encode(),
     "csv from Excel": CSV.replace("\n", "\r\n")
@@ -65,6 +66,11 @@ def test_a_bad_row_is_named_by_line(text, message, tmp_path):
     (tmp_path / "gold").write_text(text)
     with pytest.raises(BdRelatedError, match=message):
         load_goldset(tmp_path / "gold")
+
+
+def test_a_kind_is_the_same_in_any_case(tmp_path):
+    (tmp_path / "gold").write_text("kind,ticket,relevant\nMine,t-1,t-2\nMINE,t-2,t-1")
+    assert [query.kind for query in load_goldset(tmp_path / "gold").queries] == ["Mine", "Mine"]
 
 
 def test_an_unknown_column_is_warned_of(tmp_path):

@@ -19,6 +19,23 @@ Goldset = Annotated[
 Ranker = Literal["ours", "links", "bm25", "vectors", "rrf"]
 
 
+def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Before the run, and so that a slip of the hand cannot overwrite a tracker or a goldset."""
+    taken = [path.resolve() for path in inputs if path]
+    for path in filter(None, outputs):
+        full = path.resolve()
+        in_input_folder = full.exists() and full.parent in taken
+        if (
+            full in taken
+            or in_input_folder
+            or (full.exists() and ".beads" in (full.parent.name, path.absolute().parent.name))
+        ):
+            raise BdRelatedError(f"{path} is a tracker, a goldset or another output; choose another file to write")
+        if not full.parent.is_dir():
+            raise BdRelatedError(f"cannot write {path}: its folder does not exist")
+        taken.append(full)
+
+
 @evaluation.command()
 def run(
     goldset: Goldset = None,
@@ -45,6 +62,7 @@ def run(
 
     if no_vectors and ranker in runs.NEED_VECTORS:
         raise BdRelatedError(f"the ranker {ranker} needs vectors; leave out --no-vectors")
+    _check_outputs([run_file, qrels_file], [goldset, tracker])
     vectors = not no_vectors and ranker in ("ours", *runs.NEED_VECTORS)
     with output.progress_bars() as progress:
         benches, warnings = open_benches(goldset, directory, tracker, vectors=vectors, model=model, progress=progress)
@@ -75,6 +93,7 @@ def mine(
     from bd_related.retrieval.answer import SCHEMA_VERSION
     from bd_related.retrieval.session import open_session
 
+    _check_outputs([out], [tracker])
     current = open_session(directory, tracker, vectors=False).current(hand_over=False)
     queries = mine_queries(current.index)
     lines = "".join(query.to_line() + "\n" for query in queries)

@@ -50,6 +50,8 @@ def _dispatch(arguments: list[str]) -> int:
         raise KeyboardInterrupt from error
     except typer.TyperException as error:
         said = getattr(error, "format_message", error.__str__)()
+        if command == "related" and "extra argument" in said:
+            said = f"{rest[0]!r} is no command, and only one ID is taken; for words, use `bd-related search TEXT`"
         raise BdRelatedError(f"{said.rstrip('.')}; see `bd-related --help`") from error
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from bd_related.store.times import DAY, iso, parse_typed
 _KEYS = {"id", "kind", "ticket", "text", "as_of", "relevant", "exclude", "mask", "style", "grade"}
 _YES, _NO = {"true", "yes", "y", "1", "x", "wahr", "vrai"}, {"false", "no", "n", "0", "", "falsch", "faux"}
 _GRADED = re.compile(r"(.+?)(?:[:=]([-+]?\d[\d.]*))?")
+_GAP = re.compile(r"(?:[\s\[\],\ufeff\x1a]|(?:#|//|```).*)*+")  # between objects: also comments and code fences
+_JSON_START = re.compile(_GAP.pattern + r"\{|.*\n\s*\{")
 _SPREADSHEET_EPOCH = 25569  # days from a spreadsheet's day 0 to 1970
 _HIGHEST_GRADE = 10
 
@@ -52,11 +55,15 @@ def load_goldset(path: Path) -> Goldset:
     queries: dict[str, GoldQuery] = {}
     by_question: dict[object, str] = {}
     unknown: dict[str, int] = {}
-    for line, raw in _json_rows(text, path) if re.match(r"\s*[\[{]", text) else _table_rows(text, path):
+    kinds: dict[str, str] = {}  # "Claim" and "claim" are one kind, spelled as it first was
+    for line, raw in _json_rows(text, path) if _JSON_START.match(text) else _table_rows(text, path):
         row = {_column(key): value for key, value in raw.items()}
         unknown = {key: line for key in row if key not in _KEYS} | unknown
         try:
             query = _query(row, f"q{len(queries) + 1}")
+            query = replace(
+                query, kind=kinds.setdefault(unicodedata.normalize("NFKC", query.kind).casefold(), query.kind)
+            )
             if "grade" in row:  # one judgement a row: the rows of a query add up
                 first = by_question.setdefault(
                     (row.get("id"), query.kind, query.ticket, query.text, query.as_of), query.id
@@ -82,9 +89,9 @@ def _column(name: str) -> str:
 
 def _json_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """One object a line, indented objects, or an array of them."""
-    gap, decoder = re.compile(r"[\s\[\],\ufeff\x1a]*"), json.JSONDecoder(strict=False)
+    decoder = json.JSONDecoder(strict=False)
     line, counted, position = 1, 0, 0
-    while (found := gap.match(text, position)) and (start := found.end()) < len(text):
+    while (found := _GAP.match(text, position)) and (start := found.end()) < len(text):
         line, counted = line + text.count("\n", counted, start), start
         try:
             row, position = decoder.raw_decode(text, start)

@@ -144,7 +144,7 @@ def _misses(group: Sequence[Outcome], scores: Sequence[Mapping[str, float]]) -> 
     misses = []
     for outcome in (group[n] for *_, n in sorted(failed)[:_WORST]):
         relevant = outcome.gold.relevant
-        wanted = [id for id in sorted(relevant, key=lambda id: -relevant[id]) if relevant[id]]
+        wanted = [id for id in sorted(relevant, key=lambda id: (-relevant[id], id)) if relevant[id]]
         misses.append(
             Miss(outcome.gold.id, outcome.title or outcome.gold.ticket, wanted, list(outcome.ranked[:PLACES]))
         )
