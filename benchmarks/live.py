@@ -20,6 +20,8 @@ FIELDS = ("id", "title", "description", "notes", "close_reason", "status", "crea
 
 def main() -> None:
     tickets = [{key: t[key] for key in FIELDS if key in t} for t in read_tickets(Path(sys.argv[1]))[:1000]]
+    for ticket in tickets:  # bd refuses custom statuses that it was not told of
+        ticket["status"] = "closed" if "closed_at" in ticket else "open"
     with tempfile.TemporaryDirectory() as scratch, dolt_server(Path(scratch)) as (environment, init):
         os.environ.update(environment, BD_RELATED_BACKGROUND="0")
         source, root = Project(Path(scratch, "source"), tickets), Path(scratch, "live")

@@ -2,6 +2,7 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,8 @@ import pytest
 from factory import PROGRAM, Project, day, example_records, fillers, ids, ticket, wait_until
 
 from bd_related.index import arrays, follower
+from bd_related.store.cache import prepare
+from bd_related.store.source import open_source
 
 
 def edit_at_random(records, rng, step):
@@ -71,7 +74,7 @@ def test_duckdb_holds_the_documented_tables(example):
         assert db.sql("SELECT target FROM links WHERE ticket = 'velo-n3s' AND type = 'mention'").fetchall() == [
             ("velo-h9x",)
         ]
-        joined = "SELECT DISTINCT len(vector) FROM passages LEFT JOIN vectors USING (text_hash) WHERE field <> 'labels'"
+        joined = "SELECT DISTINCT len(vector) FROM passages LEFT JOIN vectors USING (text_hash) WHERE text_hash > 0"
         assert db.sql(joined).fetchall() == [(384,)]
 
 
@@ -157,3 +160,10 @@ def test_the_users_cache_serves_where_the_workspace_cannot_be_written(project):
 def test_rebuild_starts_over(example):
     done = example.json("index", "--rebuild")
     assert done["embedded"] == done["vectors_total"]
+
+
+def test_a_deleted_workspace_is_not_made_again_for_its_cache(example):
+    cache = open_source(example.root, None).cache
+    shutil.rmtree(example.beads)
+    assert not prepare(cache)
+    assert not example.beads.exists()

@@ -5,11 +5,14 @@ import os
 import sys
 
 import pytest
-from factory import ids, jsonl, ticket, wait_until
+from factory import fillers, ids, jsonl, ticket, wait_until
+from fastapi.testclient import TestClient
 
 from bd_related import BdRelatedError
+from bd_related.retrieval.session import open_session
 from bd_related.store import mirror
 from bd_related.store.source import open_source
+from bd_related.web.api import create_app
 
 SCRIPT = """#!/bin/sh
 here=${0%/*}
@@ -62,11 +65,45 @@ def test_without_bd_the_export_is_read_and_its_age_given(scripted, project, monk
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable))
     with pytest.raises(BdRelatedError, match="bd is not on PATH"):
         project.open().search("osprey")
+    assert "bd is not on PATH" in project.run("index").stderr
     project.write(ticket("t-9", "Osprey"))
     os.utime(project.export, (0, project.export.stat().st_mtime - 5 * 86400))
     answer = project.open().search("osprey")
     assert ids(answer) == ["t-9"]
     assert "5 days old" in answer.warnings[0]
+
+
+@pytest.mark.parametrize(("export", "cause"), [("", "gave no tickets"), ("panic: no table", "not JSON lines")])
+def test_a_broken_export_fails_index_and_keeps_the_copy(scripted, project, export, cause):
+    project.open().search("heron")
+    (scripted / "export").write_text(export)
+    (scripted / "list").write_text(json.dumps([ticket("t-2", "Osprey")]))
+    done = project.run("index", "--no-vectors")
+    assert (done.returncode, cause in done.stderr) == (1, True)
+    assert ids(project.open().search("heron")) == ["t-1"]
+
+
+def test_a_tracker_that_was_emptied_is_believed(scripted, project):
+    project.open().search("heron")
+    (scripted / "export").write_text("")
+    assert project.json("index", "--no-vectors")["tickets"] == 0
+
+
+def test_the_hook_says_when_it_answers_from_an_old_copy(scripted, project):
+    subject = ticket("t-1", "Uploader backoff", reason="Capped at a minute"), ticket("t-2", "Uploader backoff cap")
+    (scripted / "export").write_text(jsonl([*fillers(), *subject]))
+    assert "Note:" not in project.hook("bd update t-2 --claim")
+    (scripted / "list").unlink()
+    assert "comes from the cache" in project.hook("bd update t-2 --claim")
+
+
+def test_the_service_finds_a_ticket_filed_since_its_last_look(scripted, project):
+    session = open_session(project.root, None, vectors=False)
+    session.bd_interval = float("inf")
+    session.current()
+    (scripted / "list").write_text(json.dumps([ticket("t-2", "Heron nests")]))
+    client = TestClient(create_app(session), base_url="http://127.0.0.1")
+    assert client.get("/api/related/t-2").json()["query"]["title"] == "Heron nests"
 
 
 def test_comments_that_cannot_be_had_are_warned_of(scripted, project):

@@ -10,7 +10,7 @@ from bd_related.store.files import read_state, write_state
 
 WRITER_LOCK = "writer.lock"
 FOREGROUND_LOCK = "foreground.lock"
-_RETRY_SECONDS = 600.0
+_RETRY_SECONDS = 120.0
 
 
 def allowed() -> bool:
@@ -46,7 +46,6 @@ def start_writer(source: list[str], cache: Path, model: str | None) -> None:
 
 
 def note_failure(cache: Path, model: str | None, message: str) -> None:
-    """`model` is None for a failure that no other model would avoid."""
     with contextlib.suppress(OSError):
         write_state(cache / "failure.json", {"model": model, "message": message, "time": time.time()})
 
@@ -58,6 +57,6 @@ def clear_failure(cache: Path) -> None:
 def last_failure(cache: Path, model: str | None) -> tuple[str, bool]:
     """Why the last writer stopped short, if it did, and whether it is time to try again."""
     failure = read_state(cache / "failure.json")
-    if not failure or failure.get("model") not in (model, None):
+    if not failure or model is None or failure.get("model") != model:
         return "", True
     return str(failure.get("message")), time.time() - float(failure.get("time", 0)) > _RETRY_SECONDS

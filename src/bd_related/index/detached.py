@@ -11,7 +11,8 @@ def main() -> None:
     from bd_related.store.source import reopen_source
 
     *source, model = sys.argv[1:]
-    write_in_background(reopen_source(source), model or None)
+    if os.path.exists(source[-1]):
+        write_in_background(reopen_source(source), model or None)
 
 
 if __name__ == "__main__":

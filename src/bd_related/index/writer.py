@@ -8,18 +8,18 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from filelock import FileLock, Timeout
 
-from bd_related.errors import BdRelatedError, ModelError, first_line
+from bd_related.errors import BdRelatedError, first_line
 from bd_related.index import background
 from bd_related.index.arrays import FORMAT, Keys, contains
 from bd_related.index.changes import Progress
 from bd_related.index.encoder import Encoder, ModelFiles, load_encoder
 from bd_related.index.follower import STORED_FILE, Follower, Index
-from bd_related.index.models import CHOICE_FILE, prepare_model
+from bd_related.index.models import CHOICE_FILE, choose_model, prepare_model
 from bd_related.index.passages import model_text, passages_of
 from bd_related.index.snapshot import Snapshot
 from bd_related.index.stored import store_tickets
 from bd_related.index.vectors import Matrix, Vectors, save_vectors, vectors_path
-from bd_related.store.bd import BdError
+from bd_related.store.bd import BdError, BdMissingError
 from bd_related.store.cache import key_of, prepare
 from bd_related.store.database import Database
 from bd_related.store.files import read_state, write_state
@@ -40,23 +40,41 @@ def write_now(source: Source, model: str | None, *, rebuild: bool = False, progr
                 for path in cache.iterdir():
                     if path.name not in _KEPT_ON_REBUILD and path.is_file():
                         path.unlink(missing_ok=True)
-            with contextlib.suppress(BdError):  # the next poll says what is read instead
-                source.export(background=False)
-            return _Writer(source, model, min(os.cpu_count() or 1, 4), progress).run(lambda: False)
+            failure = _export_or_fall_back(source)
+            embedded = _Writer(source, model, min(os.cpu_count() or 1, 4), progress).run(lambda: False)
     except OSError as error:
         raise BdRelatedError(f"cannot write the cache in {cache}: {first_line(error)}") from error
+    if failure:
+        raise BdRelatedError(f"{failure}; an older copy was indexed instead")
+    return embedded
 
 
 def write_in_background(source: Source, model: str | None) -> None:
+    """Gives way to `bd-related index`, and stops when another model is chosen."""
     cache = source.cache
+    chosen = choose_model(None, cache)
+
+    def give_way() -> bool:
+        return background.is_held(cache / background.FOREGROUND_LOCK) or choose_model(None, cache) != chosen
+
     with contextlib.suppress(Timeout), FileLock(cache / background.WRITER_LOCK, timeout=0.3):
         try:
-            _Writer(source, model, 1, None, detached=True).run(
-                lambda: background.is_held(cache / background.FOREGROUND_LOCK)
-            )
+            _Writer(source, model, 1, None, detached=True).run(give_way)
         except (BdRelatedError, OSError) as error:
-            if isinstance(error, ModelError):
-                background.note_failure(cache, model, str(error))
+            background.note_failure(cache, model, first_line(error))
+
+
+def _export_or_fall_back(source: Source) -> BdError | None:
+    """Raises only when there is nothing else to index. Where bd is not installed, the export is all there is."""
+    try:
+        source.export(background=False)
+    except BdError as error:
+        try:
+            source.poll(ask_bd=False)
+        except BdRelatedError:
+            raise error from None
+        return None if isinstance(error, BdMissingError) else error
+    return None
 
 
 class _Writer:
@@ -99,7 +117,7 @@ class _Writer:
         index = self._follower.follow(self._source.poll(ask_bd=False), publish=True, progress=self._progress)
         snapshot, note = index.snapshot, self._source.cache / STORED_FILE
         if self._stored is None or self._stored.stamp != snapshot.stamp:
-            recipe = [FORMAT, *snapshot.prefixes]
+            recipe = [FORMAT, *snapshot.mentions.prefixes]
             store_tickets(
                 snapshot, self._database, every=read_state(note).get("recipe") != recipe, progress=self._progress
             )

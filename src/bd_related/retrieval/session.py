@@ -39,6 +39,11 @@ class Session:
             self._last = time.monotonic(), current
             return current
 
+    def expire(self) -> None:
+        """The next look asks bd, whatever `bd_interval` is."""
+        with self._polling:
+            self._last = self._last and (float("-inf"), self._last[1])
+
     def view(self, as_of: When = None, *, unattended: bool = False) -> tuple[View, list[str]]:
         """With the warnings that an answer from it should carry."""
         until = to_seconds(as_of)

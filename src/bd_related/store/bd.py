@@ -18,11 +18,15 @@ class BdError(BdRelatedError):
     """`bd` is missing, failed or did not answer in time."""
 
 
+class BdMissingError(BdError):
+    """`bd` is not installed."""
+
+
 def run_together(beads: Path, commands: Sequence[Sequence[str]], seconds: float) -> list[bytes | BdError]:
     """Each command's output, or why there is none. They share one deadline."""
     program = shutil.which("bd")
     if program is None:
-        return [BdError("bd is not on PATH")] * len(commands)
+        return [BdMissingError("bd is not on PATH")] * len(commands)
     environment = os.environ | {"BEADS_DIR": str(beads), "BD_NO_HOOKS": "1", "BD_RELATED_INSIDE": "1"}
     deadline = time.monotonic() + seconds
     running: list[subprocess.Popen[bytes]] = []

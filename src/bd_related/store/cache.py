@@ -5,6 +5,8 @@ import os
 import re
 from pathlib import Path
 
+_INSIDE = "related"
+
 
 def digest(data: bytes) -> int:
     """A stable 64-bit key."""
@@ -36,7 +38,7 @@ def shared_cache() -> Path:
 def cache_folder(identity: str, beads: Path | None) -> Path:
     """The first place that can be written. With none, the first choice, which may still be readable."""
     inside = beads and not os.environ.get("BD_RELATED_CACHE")
-    first = beads / "related" if beads and inside else shared_cache() / folder_name(identity)
+    first = beads / _INSIDE if beads and inside else shared_cache() / folder_name(identity)
     if prepare(first):
         return first
     fallback = user_cache() / folder_name(identity)
@@ -45,7 +47,7 @@ def cache_folder(identity: str, beads: Path | None) -> Path:
 
 def prepare(folder: Path) -> bool:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=folder.name != _INSIDE, exist_ok=True)  # a deleted workspace stays deleted
         ignore = folder / ".gitignore"
         if not ignore.exists() or not ignore.stat().st_size:
             ignore.write_text("*\n")

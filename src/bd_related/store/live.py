@@ -45,11 +45,11 @@ class Live:
         recent = self._mirror.recent(export) if export else None
         if export and recent and not (from_file and from_file.dated > recent.cursor):
             warning = f"{error}; this answer comes from the cache, which is {age(time.time() - recent.cursor)} old"
-            return self._reading(export, recent, [warning], memories)
+            return replace(self._reading(export, recent, [warning], memories), stale=warning)
         if file and from_file:
             warning = f"{error}; read {file.name} instead, which is {age(time.time() - from_file.dated)} old"
             warning += " and may be stale"
-            return replace(from_file, warnings=(warning,), export_due=self._mirror.export_due())
+            return replace(from_file, warnings=(warning,), stale=warning, export_due=self._mirror.export_due())
         raise BdRelatedError(
             f"{self._workspace.beads} is a Dolt workspace and {error}; mend that, then run `bd-related index`"
         )

@@ -94,15 +94,18 @@ class Mirror:
             comments, sql = _by_ticket(bd.rows(bd.run(self._beads, ["sql", "--json", _COMMENTS], seconds))), True
         except bd.BdError:
             comments, sql = {}, False
-        lines, missing = [], False
+        lines, missing, has_tickets = [], False, False
         for line in output.splitlines():
             record = _object(line)
             if record.get("_type") == "memory" and not memories:
                 continue
+            has_tickets |= "id" in record
             if record:
                 record = _with_comments(record, comments)
                 missing |= bool(record.get("comment_count") and not record.get("comments"))
             lines.append(_key(record.get("id")) + b"\t" + (_dump(record) if record else line))
+        if not has_tickets:
+            self._check_empty(output, seconds)
         body = b"\n".join(lines)
         export = Export(started, time.time() - started, zlib.crc32(body), memories, exclusive, sql, missing)
         self._unsaved = export, body
@@ -168,6 +171,13 @@ class Mirror:
             if zlib.crc32(body) == export.checksum:
                 return export, body
         raise DamagedMirrorError("the cached export is damaged")
+
+    def _check_empty(self, output: bytes, seconds: float) -> None:
+        """An export without tickets replaces the copy only when the tracker really has none."""
+        if any(line.strip() and not _object(line) for line in output.splitlines()):
+            raise bd.BdError("the output of bd export is not JSON lines")
+        if bd.rows(bd.run(self._beads, ["list", "--all", "-n", "1", "--json"], seconds)):
+            raise bd.BdError("bd export gave no tickets, though bd list shows some")
 
     def _exclusive(self) -> bool:
         return self._embedded and bd.locks_out_others(self._beads)

@@ -13,6 +13,7 @@ class Reading:
     """A cheap look at a source. While `stamp` stays the same, so does what `load` returns.
 
     `dated` is when the file was written, or when the last full export of a live tracker began.
+    `stale` is the one of its warnings that says an old copy stands in for bd.
     """
 
     kind: str
@@ -21,6 +22,7 @@ class Reading:
     stamp: str
     load: Callable[[], Lines]
     warnings: tuple[str, ...] = ()
+    stale: str = ""
     memories: bool = False
     export_due: bool = False
     exclusive: bool = False

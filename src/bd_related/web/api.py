@@ -1,10 +1,11 @@
 """The HTTP routes. They only read, and `related`, `search`, `decisions` and `status` give the CLI's JSON."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import numpy as np
 from fastapi import FastAPI, Query, Request
@@ -30,6 +31,7 @@ from bd_related.web.guard import Guard
 
 Count = Annotated[int, Query(ge=1, le=1000)]
 Names = Annotated[list[str] | None, Query()]
+Found = TypeVar("Found")
 _MOST_LABELS = 200
 
 
@@ -58,12 +60,20 @@ def create_app(session: Session, *, token: str | None = None, loopback: bool = T
     cached_board = lru_cache(1)(lambda view: board_of(view, []))
     cached_filters = lru_cache(1)(_filters)
 
+    def asking_again(look: Callable[[], Found]) -> Found:
+        """A ticket filed a moment ago may be newer than the last look at a live bd."""
+        try:
+            return look()
+        except UnknownTicketError:
+            session.expire()
+            return look()
+
     @app.get("/api/related/{id:path}")
     def related(
         id: str, n: Count = 3, as_of: str | None = None, unlinked: bool = False, explain: bool = False
     ) -> Answer:
         """The tickets that matter for this one. An unknown or ambiguous ID is 404."""
-        return tracker.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain)
+        return asking_again(lambda: tracker.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain))
 
     @app.get("/api/search")
     def search(
@@ -101,8 +111,11 @@ def create_app(session: Session, *, token: str | None = None, loopback: bool = T
 
     @app.get("/api/page/ticket/{id:path}", tags=["page"])
     def ticket(id: str) -> Detail:
-        view, warnings = session.view()
-        return detail_of(view, resolve(view, id), warnings)
+        def look() -> Detail:
+            view, warnings = session.view()
+            return detail_of(view, resolve(view, id), warnings)
+
+        return asking_again(look)
 
     @app.get("/api/page/board", tags=["page"])
     def board() -> Board:
