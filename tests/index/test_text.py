@@ -68,6 +68,12 @@ def test_ids_are_taken_out_of_text_by_their_shape():
     assert text.split() == ["见", "。After", "(", "),", "not", "workshop-a1b."]
 
 
+def test_ids_that_each_bring_their_own_prefix_leave_the_real_one_working():
+    mentions = Mentions(["shop", *(f"shop-some-slug-{n}" for n in range(5000))])
+    assert len(mentions.prefixes) == 50
+    assert mentions.take("See shop-a1b")[1] == ["shop-a1b"]
+
+
 @given(st.text("ab 缓.\n😀", max_size=3000))
 def test_passages_are_short_and_lose_no_text(text):
     pieces = [passage.text for passage in passages_of(Ticket("t-1", notes=text))]

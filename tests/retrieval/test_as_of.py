@@ -76,4 +76,4 @@ def test_each_part_of_a_ticket_appears_at_its_time(project):
         2: (["heron", "osprey", "plover", "avocet"], ["closed"]),
     }
     with pytest.raises(UnknownTicketError, match="did not exist yet"):
-        tracker.related("t-1", as_of=day(0))
+        tracker.related("1", as_of=day(0))

@@ -53,6 +53,13 @@ def test_stock_close_reason_is_never_quoted(project, reason):
     assert ids(project.open().search(reason)) == []
 
 
+@pytest.mark.parametrize("reference", ["d7a67ad6", "4821", "2026.4.10"])
+def test_a_reference_in_a_stock_reason_is_found(project, reference):
+    project.write(*fillers(), ticket("t-1", "Subject", "The task.", reason=f"Fixed in {reference}"))
+    [result] = project.open().search(reference).results
+    assert (result.excerpt.field, result.excerpt.text) == ("close_reason", f"Fixed in {reference}")
+
+
 def test_a_reason_pasted_on_many_tickets_neither_ranks_nor_is_quoted(project):
     pasted = "Swept up in the heron cleanup"
     others = [

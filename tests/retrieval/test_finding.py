@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from factory import day, example_records, fillers, ids, ticket
 
@@ -75,6 +77,9 @@ def test_two_tickets_are_enough_to_tell_strong_from_weak(project, vectors, title
         {"reason": "", "links": [("supersedes", "t-new")]},
         {"reason": "", "links": [("duplicates", "t-new")]},
         {"reason": "Superseded by t-new"},
+        {"reason": "Obsolete, superseded by the new design in T-NEW"},
+        {"reason": "This is a duplicate of t-new."},
+        {"reason": "验收不通过；由 t-new 接替。"},
         {"reason": "Closed as a duplicate of t-new."},
         {"reason": "", "links": [("supersedes", "t-mid")]},
     ],
@@ -85,6 +90,30 @@ def test_the_ticket_that_holds_leads_and_the_old_one_names_it(project, closing):
     tracker = project.write(*fillers(), CLAIM, old, middle, ticket("t-new", "Use a queue", reason="Queue it")).open()
     for answer in (tracker.related("t-q"), tracker.search("backoff fixed")):
         assert [(r.id, r.superseded_by) for r in answer.results[:2]] == [("t-new", None), ("t-old", "t-new")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "holds"),
+    [
+        ("Kept", "Cedar now. Supersedes t-old.", "t-new"),
+        ("Not a duplicate of t-new", "Cedar", None),
+        ("The tubs were replaced by bins, as in t-new", "Cedar", None),
+        ("Removed duplicate rows in t-new", "Cedar", None),
+    ],
+)
+def test_only_wording_about_the_ticket_itself_supersedes_it(project, old, new, holds):
+    project.write(ticket("t-old", "Plastic", reason=old), ticket("t-new", "Wood", reason=new))
+    assert project.open().search("plastic").results[-1].superseded_by == holds
+
+
+def test_a_name_shaped_like_an_id_is_found_whole_and_by_its_last_part(project):
+    project.write(
+        *fillers(), ticket("t-1", "Invoices", "They move into t-auth."), ticket("t-2", "See t-abc"), ticket("t-abc")
+    )
+    tracker = project.open()
+    for text in ("auth", "t-auth"):
+        assert [result.excerpt.text for result in tracker.search(text).results] == ["They move into t-auth."]
+    assert ids(tracker.search("abc")) == []
 
 
 def test_a_hundred_near_identical_tickets_take_one_place(project):
@@ -138,6 +167,7 @@ def test_a_search_for_an_id_finds_the_ticket_and_then_those_that_name_it(project
     naming = ticket("t-2", comments=["Unrelated remark here", "Caused by t-a1b and t-gone"])
     tracker = project.write(*fillers(), ticket("t-a1b", "Heron"), naming).open()
     assert ids(tracker.search("t-a1b")) == ["t-a1b", "t-2"]
+    assert ids(tracker.search("T-A1B", 10**30)) == ["t-a1b", "t-2"]
     assert ids(tracker.search("a1b")) == ["t-a1b"]
     assert [result.excerpt.text for result in tracker.search("t-gone").results] == ["Caused by t-a1b and t-gone"]
 
@@ -159,6 +189,11 @@ def test_filters_say_how_many_matches_they_hid(project, filters, kept):
     )
     answer = project.open().search("heron", **filters)
     assert (sorted(ids(answer)), answer.hidden) == (kept, 3 - len(kept))
+
+
+def test_a_filter_that_no_ticket_meets_is_pointed_out(example):
+    answer = example.open().search("docks", status="opne", since=timedelta(days=9999))
+    assert answer.warnings == ["no ticket has the status 'opne'"]
 
 
 def test_the_shares_of_a_score_add_up(example):

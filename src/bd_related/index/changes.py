@@ -50,7 +50,7 @@ def updated(old: Snapshot | None, reading: Reading, progress: Progress | None = 
         tickets = [ticket for ticket, keep in zip(tickets, same, strict=True) if not keep]
         in_use = set(distinct(old.tickets["prefix"][alive]).tolist())
         prefixes |= {prefix for prefix in old.prefixes if key_of(prefix) in in_use}
-        if prefixes != set(old.prefixes):  # what counts as a mention has changed, in every ticket
+        if Mentions(prefixes).prefixes != old.mentions.prefixes:  # what counts as a mention changed everywhere
             return updated(None, reading, progress)
     del lines
     mentions = Mentions(prefixes)

@@ -1,16 +1,22 @@
 """Ticket IDs inside text. A mention is an edge, not a word, whether or not that ticket exists."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from bd_related.store.ticket import DUPLICATES, RECORDED, SUPERSEDES, Ticket
 
-_REPLACED = re.compile(
-    r"\W*(?:clos(?:ed|ing)\W+(?:as\W+)?(?:an?\W+)?)?"
-    r"(?:(?P<copy>dup(?:e|licate)?(?:\W+of)?)|(?:super[sc]eded|replaced|obsoleted)\W+by)\W+(?:\w+\W+)??$",
-    re.IGNORECASE,
-)
+REPLACES = "replaces"
+# What a close reason says around an ID, which stands as "\0". Only its opening speaks of the ticket itself.
+_OPENING = r"(?!.{0,30}\b(?:not|no|isn.t)\W+(?:an? )?(?:dup|super))\W*(?:\w+\W+){0,4}?"
+_WORDINGS = {
+    DUPLICATES: rf"{_OPENING}dup(?:e|licate)?(?: of|\W+covered by)?\W+(?:(?:ticket|issue|bead|epic) )?\0"
+    r"|.{0,12}与 ?\0 ?重复",
+    SUPERSEDES: rf"(?:{_OPENING}super[sc]eded|\W*(?:replaced|obsoleted)) by\W+(?:\w+\W+){{0,4}}?\0"
+    r"|.{0,12}由 ?\0 ?(?:接替|取代)",
+    REPLACES: r"(?s:.*[.;\n])?\W*(?:this )?super[sc]edes\W+\0",
+}
 _LONGEST_WORDLESS_HASH = 5
+_MOST_PREFIXES = 50
 
 
 def prefixes_of(tickets: Iterable[Ticket]) -> set[str]:
@@ -25,7 +31,8 @@ class Mentions:
     """Finds IDs by their shape: one of the tracker's prefixes, a hash, and any child numbers."""
 
     def __init__(self, prefixes: Iterable[str]) -> None:
-        self.prefixes = sorted(prefixes, key=lambda prefix: (-len(prefix), prefix))
+        # Where IDs are slugs or UUIDs, every ticket brings a prefix of its own; the real ones are the short ones.
+        self.prefixes = sorted(prefixes, key=lambda prefix: (len(prefix), prefix))[:_MOST_PREFIXES][::-1]
         self._spelling = {prefix.lower(): prefix for prefix in self.prefixes}
         either = "|".join(map(re.escape, self.prefixes)) or "(?!)"
         endings = "|".join(f"(?<={re.escape(prefix)}-)" for prefix in self.prefixes) or "(?!)"
@@ -48,13 +55,17 @@ class Mentions:
 
         return self._shape.sub(lift, text), list(dict.fromkeys(ids))
 
-    def replacement(self, close_reason: str) -> tuple[str, str] | None:
-        """The link type and ID in a reason that opens with "Duplicate of X" or "Superseded by X"."""
-        found = self._shape.search(close_reason, 0, 120)
-        if found and (wording := _REPLACED.match(close_reason, 0, found.start())):
-            return DUPLICATES if wording["copy"] else SUPERSEDES, self._id(found)
-        return None
+    def replacements(self, close_reason: str) -> Iterator[tuple[str, str]]:
+        """The link type and ID for "Duplicate of X", "Superseded by X" and "Supersedes X"."""
+        for found in self._shape.finditer(close_reason, 0, 1000):
+            text = f"{close_reason[: found.start()]}\0{close_reason[found.end() : found.end() + 4]}"
+            if type := next(
+                (type for type, wording in _WORDINGS.items() if re.match(wording, text, re.IGNORECASE)), None
+            ):
+                yield type, self._id(found)
 
     def _id(self, found: re.Match[str]) -> str:
-        prefix = found[1] if found[1] in self.prefixes else self._spelling[found[1].lower()]
-        return f"{prefix}-{found[2]}{found[3]}"
+        """In the tracker's own case."""
+        if found[1] in self.prefixes:
+            return found[0]
+        return f"{self._spelling[found[1].lower()]}-{found[2].lower()}{found[3]}"

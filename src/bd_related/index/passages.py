@@ -19,16 +19,17 @@ _BREAKS = [re.compile(p) for p in (r"\n\s*\n|\n(?=#)", r"\n|\\n", r"[.!?;]\s|[ã€
 class Field(IntEnum):
     TITLE = 0
     LABELS = 1  # with the external reference
-    DESCRIPTION = 2
-    ACCEPTANCE_CRITERIA = 3
-    DESIGN = 4
-    NOTES = 5
-    COMMENT = 6
-    CLOSE_REASON = 7
+    STOCK_REASON = 2  # only its commit, version or PR number is indexed
+    DESCRIPTION = 3
+    ACCEPTANCE_CRITERIA = 4
+    DESIGN = 5  # from here on, a passage can tell a decision
+    NOTES = 6
+    COMMENT = 7
+    CLOSE_REASON = 8
 
     @property
     def key(self) -> str:
-        return self.name.lower()
+        return "close_reason" if self == Field.STOCK_REASON else self.name.lower()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ class Passage:
 
 
 def passages_of(ticket: Ticket) -> list[Passage]:
-    """The title, even an empty one, always comes first. A stock close reason gives no passage."""
+    """The title, even an empty one, always comes first."""
     closed = float("inf") if ticket.closed is None else ticket.closed
     fields = [
         (Field.DESCRIPTION, ticket.description, ticket.created),
@@ -56,7 +57,7 @@ def passages_of(ticket: Ticket) -> list[Passage]:
         (Field.LABELS, " ".join((*ticket.labels, ticket.external_ref)), ticket.created),
         (Field.NOTES, ticket.notes, min(closed, ticket.updated)),
         *((Field.COMMENT, comment.text, comment.created) for comment in ticket.comments),
-        (Field.CLOSE_REASON, "" if is_stock(ticket.close_reason) else ticket.close_reason, closed),
+        (Field.STOCK_REASON if is_stock(ticket.close_reason) else Field.CLOSE_REASON, ticket.close_reason, closed),
     ]
     return [Passage(Field.TITLE, ticket.title, 0, len(ticket.title), ticket.created)] + [
         Passage(field, whole, start, end, max(visible, ticket.created))
@@ -67,7 +68,7 @@ def passages_of(ticket: Ticket) -> list[Passage]:
 
 def model_text(ticket: Ticket, passage: Passage, mentions: Mentions) -> str:
     """What is embedded for a passage; empty for none. The title goes first, or "Kept the old one" means nothing."""
-    if passage.field == Field.LABELS:
+    if passage.field in (Field.LABELS, Field.STOCK_REASON):
         return ""
     body = "" if passage.field == Field.TITLE else passage.text
     return " ".join(mentions.take(f"{ticket.title[:_TITLE_CHARS]}\n{body}")[0].split())

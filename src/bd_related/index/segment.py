@@ -1,6 +1,7 @@
 """Some tickets as arrays: their rows, passages, edges and postings."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bd_related.index.arrays import Table, distinct
-from bd_related.index.mentions import Mentions, prefix_of
+from bd_related.index.mentions import REPLACES, Mentions, prefix_of
 from bd_related.index.passages import Field, Passage, model_text, passages_of
 from bd_related.index.tokens import TERM_BYTES, count_terms
 from bd_related.store import ticket as kinds
@@ -29,6 +30,7 @@ class Edge(IntEnum):
     DUPLICATES = 4
     SUPERSEDES = 5
     MENTION = 6
+    REPLACES = 7
 
 
 EDGES = {
@@ -38,6 +40,7 @@ EDGES = {
     kinds.DUPLICATES: Edge.DUPLICATES,
     kinds.SUPERSEDES: Edge.SUPERSEDES,
     MENTION: Edge.MENTION,
+    REPLACES: Edge.REPLACES,
 }
 # Keys are hashes of text. A time that has not come is infinite. `head` is the text key of the passage that stands
 # for the task. A sketch is a MinHash: the share of equal entries estimates how much two texts overlap.
@@ -96,12 +99,11 @@ def links_of(ticket: Ticket, passages: Sequence[Passage], mentions: Mentions) ->
     """Declared links, and those found in the text, each dated by when it became visible."""
     for link in ticket.links:
         yield Link(link.target, link.type, ticket.created) if link.type == kinds.PARENT else link
-    texts = dict.fromkeys((passage.whole, passage.visible) for passage in passages)
     if ticket.closed is not None:
-        texts[ticket.close_reason, max(ticket.closed, ticket.created)] = None  # a stock reason has no passage
-        if replaced := mentions.replacement(ticket.close_reason):
-            yield Link(replaced[1], replaced[0], ticket.closed)
-    for text, visible in texts:
+        yield from (
+            Link(id, type, ticket.closed) for type, id in mentions.replacements(ticket.close_reason) if id != ticket.id
+        )
+    for text, visible in dict.fromkeys((passage.whole, passage.visible) for passage in passages):
         yield from (Link(id, MENTION, visible) for id in mentions.take(text)[1] if id != ticket.id)
 
 
@@ -118,6 +120,8 @@ def build_segment(tickets: Sequence[Ticket], mentions: Mentions) -> Segment:
         wordings = {whole: key_of(whole.strip()) for whole in {passage.whole for passage in passages}}
         for n, passage in enumerate(passages):
             found = count_terms(mentions.take(passage.text)[0])
+            if passage.field == Field.STOCK_REASON:
+                found = Counter({term: 1 for term in found if len(term) > 2 and not term.isalpha() and term.isascii()})
             length = min(found.total(), 65535)
             if passage.field == Field.CLOSE_REASON:
                 reason.update(found)

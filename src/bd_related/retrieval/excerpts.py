@@ -16,6 +16,7 @@ EXCERPT_CHARS = 320
 _SENTENCE = re.compile(r"(?:[.!?]\s|[。！？；\n])\s*")
 _DANGLING = re.compile(r"\n\s*(?:#[^\n]*|\d+\.|```\w*|-+)\s*\Z")  # a heading or list marker whose text is cut off
 _LEAD = 60
+_FINALISTS = 5
 _CODE = re.compile(r"```|[{}|=<>;]|[│─┌└├]+|\w\(|\[[ x]\]|^(?: {4}|\t)", re.MULTILINE)
 _DECIDING = re.compile(
     r"\b(?:decid|decision|chose|instead|because|rather than|root cause|rejected|kept|conclu)"
@@ -91,13 +92,13 @@ def _best_start(text: str, size: int, hits: Sequence[tuple[int, int, bytes]], we
     favour |= dict.fromkeys((found.end() for found in _SENTENCE.finditer(text) if found.end() < len(text)), 1.0)
     favour[0] = 1.5  # writers put the decision first
 
-    def merit(start: int) -> tuple[float, int]:
+    merits = {}
+    for start in sorted(favour):
         last = len(text) if start + size >= len(text) else start + size - _LEAD  # leaves room to finish the thought
         terms = sorted({term for a, b, term in hits if start <= a and b <= last})
-        matched = sum(weights.get(term, 100.0) for term in terms)
-        return round(favour[start] * matched * _tells_a_decision(text[start : start + size]) ** 0.5, 5), -start
-
-    return max(favour, key=merit)
+        merits[start] = favour[start] * sum(weights.get(term, 100.0) for term in terms)
+    finalists = sorted(merits, key=lambda start: -merits[start])[:_FINALISTS]
+    return max(finalists, key=lambda start: merits[start] * _tells_a_decision(text[start : start + size]) ** 0.5)
 
 
 def _clean_end(text: str, start: int, size: int, hits: Sequence[tuple[int, int, bytes]]) -> int:

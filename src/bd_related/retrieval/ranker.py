@@ -59,7 +59,7 @@ def rank(
             strong[new] |= strong[old]
     ranked = (Ranked(row, float(scores[row]), bool(strong[row]), copies, replaces.get(row))
               for row, copies in _without_crowds(query, scores, eligible))  # fmt: skip
-    return list(islice(_with_place_kept(query, ranked) if keep_place else ranked, n))
+    return list(islice(_with_place_kept(query, ranked) if keep_place else ranked, min(n, query.view.size)))
 
 
 def score(query: Query, weights: Weights) -> Floats:

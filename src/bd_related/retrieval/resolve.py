@@ -13,12 +13,8 @@ _LISTED = 8
 def resolve(view: View, typed: str) -> int:
     snapshot, typed = view.snapshot, typed.strip()[: limits.ID_CHARS + 1]
     if (row := snapshot.row_of(typed)) >= 0:
-        if view.exists[row]:
-            return row
-        raise UnknownTicketError(
-            f"{typed} did not exist yet at {iso(view.until)}; it was created {iso(view.created[row])}"
-        )
-    rows = {snapshot.id(row): row for row in np.flatnonzero(view.exists & ~view.recorded).tolist()}
+        return _existing(view, row)
+    rows = {snapshot.id(row): row for row in np.flatnonzero(snapshot.alive & ~view.recorded).tolist()}
     wanted = typed.lower()
     prefix = next((f"{p.lower()}-" for p in snapshot.mentions.prefixes if wanted.startswith(f"{p.lower()}-")), "")
     part = wanted.removeprefix(prefix)
@@ -28,12 +24,21 @@ def resolve(view: View, typed: str) -> int:
         [id for id, lower in within.items() if lower.endswith(f"-{part}")],
         [id for id, lower in within.items() if part in lower.rpartition("-")[2]],
     ):
+        found = [id for id in found if view.exists[rows[id]]] or found
         if len(found) == 1:
-            return rows[found[0]]
+            return _existing(view, rows[found[0]])
         if found:
             more = f" and {len(found) - _LISTED:,} more" if len(found) > _LISTED else ""
             raise UnknownTicketError(f"{typed!r} is ambiguous: {', '.join(sorted(found)[:_LISTED])}{more}")
-    raise UnknownTicketError(f"no ticket {typed[:60]!r}; {_hint(part, list(rows))}")
+    skipped = next((f" ({warning})" for warning in snapshot.warnings if " was skipped" in warning), "")
+    raise UnknownTicketError(f"no ticket {typed[:60]!r}; {_hint(part, list(rows))}{skipped}")
+
+
+def _existing(view: View, row: int) -> int:
+    if not view.exists[row]:
+        times = f"at {iso(view.until)}; it was created {iso(view.created[row])}"
+        raise UnknownTicketError(f"{view.snapshot.id(row)} did not exist yet {times}")
+    return row
 
 
 def _hint(part: str, ids: list[str]) -> str:

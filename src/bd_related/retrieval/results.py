@@ -22,7 +22,7 @@ def results_of(query: Query, ranking: Sequence[Ranked], *, explain: bool) -> lis
     weights = dict(zip(query.terms, (query.term_weights * query.matches.idf).tolist(), strict=False))
     ids: Sequence[str] = ()
     if isinstance(query, Search):
-        weights, ids = dict.fromkeys(query.completions, 1.0) | weights, query.ids
+        weights, ids = dict.fromkeys(query.completions, 1.0) | weights, query.names
     searching = isinstance(query, Search)  # a claim matches so many words that marking them says nothing
     spans = list(term_spans(query.text))
     results = []
@@ -55,14 +55,11 @@ def _passage_to_quote(query: Query, passages: Mapping[int, Passage]) -> int:
     margin = _CLAIM_MARGIN
     if isinstance(query, Search):
         margin = _SEARCH_MARGIN
-        naming = [
-            n
-            for n in others
-            if query.ids and set(query.view.snapshot.mentions.take(passages[n].text)[1]) & set(query.ids)
-        ]
+        take = query.view.snapshot.mentions.take
+        naming = [n for n in others if query.names and set(take(passages[n].text)[1]) & set(query.names)]
         worded = [n for n in others if query.passage_words[n] > 0 and passages[n].field != Field.LABELS]
-        hits = naming or worded
-        if hits and (naming or not query.passage_words[title] or set(hits) & set(decisions)):
+        hits = naming if naming and query.ids else worded or naming
+        if hits and (hits is naming or not query.passage_words[title] or set(hits) & set(decisions)):
             decisions = [n for n in hits if n in decisions] or hits
     return best_decision(passages, decisions or task or [title], query.passage_scores, margin)
 

@@ -42,8 +42,18 @@ class Search(Query):
         self.terms = sorted(count_terms(self.text))
         postings = view.snapshot.postings(self.terms)
         self.completions, completed = self._completed(postings)
-        parts = [postings, completed, *map(self._naming, enumerate(self.ids, len(self.terms)))]
-        joined = Postings(*(np.concatenate([getattr(p, name) for p in parts]) for name in ("term", "passage", "count")))
+        # In a tracker called shop, `shop-auth` was taken for an ID. If it is none, "auth" still finds it.
+        short = [w.lower() for w in words_of(self.text)[:20] if w.isascii() and w.isalpha() and spelled_terms(w)]
+        names = {f"{prefix}-{word}": word for prefix in view.snapshot.mentions.prefixes[-3:] for word in short}
+        named = [(self.terms.index(spelled_terms(w)[0][0]), id) for id, w in names.items() if not self.rows([id]).any()]
+        naming = {id: self._naming(number, id) for number, id in (*named, *enumerate(self.ids, len(self.terms)))}
+        self.names = [id for id, found in naming.items() if len(found.term)]
+        parts = [postings, completed, *naming.values()]
+        term, passage, count = (
+            np.concatenate([getattr(p, name) for p in parts]) for name in ("term", "passage", "count")
+        )
+        order = np.lexsort((passage, term))
+        joined = Postings(term[order], passage[order], count[order])
         self.term_weights = np.ones(len(self.terms) + len(self.ids))
         self.matches = Matches(view, joined, [*self.terms, *map(str.encode, self.ids)])
 
@@ -62,7 +72,9 @@ class Search(Query):
     @cached_property
     def asked_for(self) -> Mask:
         hashes = [word for word in self.text.split() if len(word) > 2 and not word.isalpha() and not word.isdigit()]
-        return self.rows([*self.ids, *(f"{p}-{word}" for p in self.view.snapshot.prefixes for word in hashes[:5])])
+        return self.rows(
+            [*self.ids, *(f"{p}-{word}" for p in self.view.snapshot.mentions.prefixes for word in hashes[:5])]
+        )
 
     @cached_property
     def matched(self) -> Mask:
@@ -121,9 +133,8 @@ class Search(Query):
         merged = Postings(np.full(len(passages), self.terms.index(term)), passages, np.ones(len(passages), np.uint8))
         return [longer[number] for number in common[:_MOST_COMPLETIONS]], merged
 
-    def _naming(self, numbered: tuple[int, str]) -> Postings:
+    def _naming(self, number: int, id: str) -> Postings:
         """An ID counts as a word of its own ticket and of those that name it, whether or not it exists."""
-        number, id = numbered
         view, edges = self.view, self.view.snapshot.edges
         names = (edges["target"] == key_of(id)) & (edges["type"] == Edge.MENTION) & (edges["visible"] <= view.until)
         rows = self.rows([id])

@@ -53,9 +53,9 @@ def _closest(search: Search, first: Field) -> Floats:
     if search.closeness is None:
         return np.zeros(view.size)
     closeness, known = search.closeness
-    wanted = (view.field >= first) & (view.field != Field.LABELS)
+    wanted = (view.field >= first) & (view.snapshot.passages["text"] > 0)
     best = max_by(view.snapshot.passage_ticket, closeness * wanted, view.size)
-    waiting = view.per_ticket(wanted & ~known & (view.snapshot.passages["text"] > 0)) > 0
+    waiting = view.per_ticket(wanted & ~known) > 0
     if not waiting.any():
         return best
     complete = (view.per_ticket(wanted) > 0) & ~waiting

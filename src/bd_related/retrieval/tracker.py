@@ -53,7 +53,8 @@ class Tracker:
         _check_count(n)
         view, warnings = self._session.view(as_of)
         search = Search(view, text, self._session.embedder(view, warnings))
-        only = _filter(view, _names(status), _names(label), _names(type), to_seconds(since))
+        wanted = {"status": _names(status), "label": _names(label), "type": _names(type)}
+        only = _filter(view, wanted, to_seconds(since), warnings)
         results = results_of(search, rank(search, n, only=only), explain=explain)
         hidden = int((search.allowed & search.matched & ~only).sum())
         query = {"text": text.encode(errors="replace").decode()}
@@ -74,15 +75,23 @@ def _names(names: Names) -> list[str]:
     ]
 
 
-def _filter(view: View, statuses: list[str], labels: list[str], types: list[str], since: float | None) -> Mask:
+def _filter(view: View, wanted: dict[str, list[str]], since: float | None, warnings: list[str]) -> Mask:
+    def having(kind: str, name: str) -> Mask:
+        if kind == "status":
+            return view.exists if name == "all" else view.has_status(normal_status(name))
+        if kind == "type":
+            return view.has_type(name.lower())
+        rows = view.snapshot.passage_ticket[view.snapshot.postings([label_term(name)]).passage]
+        return view.exists & (np.bincount(rows, minlength=view.size) > 0)
+
     kept = view.exists.copy()
-    if statuses and "all" not in statuses:
-        kept &= np.any([view.has_status(normal_status(status)) for status in statuses], axis=0)
-    if types:
-        kept &= np.any([view.has_type(type.lower()) for type in types], axis=0)
-    for label in labels:
-        rows = view.snapshot.passage_ticket[view.snapshot.postings([label_term(label)]).passage]
-        kept &= np.bincount(rows, minlength=view.size) > 0
+    for kind, names in wanted.items():
+        masks = [having(kind, name) for name in names]
+        warnings += (
+            f"no ticket has the {kind} {name!r}" for name, mask in zip(names, masks, strict=True) if not mask.any()
+        )
+        if masks:
+            kept &= np.all(masks, axis=0) if kind == "label" else np.any(masks, axis=0)
     if since is not None:
         kept &= (view.last_active >= since) | (view.per_ticket(view.snapshot.passages["visible"] >= since) > 0)
     return kept

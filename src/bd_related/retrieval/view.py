@@ -120,7 +120,10 @@ class View:
     @cached_property
     def replaced_by(self) -> dict[int, tuple[int, Edge]]:
         """For a ticket closed as superseded or a duplicate: the one that holds at the end of the chain."""
-        graph = self.graph.of(Edge.DUPLICATES, Edge.SUPERSEDES)
+        graph = self.graph.of(Edge.DUPLICATES, Edge.SUPERSEDES, Edge.REPLACES)
+        turned = graph.type == Edge.REPLACES
+        old, new = np.where(turned, graph.target, graph.source), np.where(turned, graph.source, graph.target)
+        graph = replace(graph, source=old, target=new, type=np.where(turned, Edge.SUPERSEDES, graph.type))
         graph = graph.where(self.closed[graph.source])
         order = np.lexsort((graph.type, self.snapshot.tickets["key"][graph.target], graph.since))
         direct = {int(graph.source[i]): (int(graph.target[i]), Edge(graph.type[i])) for i in order}

@@ -2,11 +2,11 @@
 
 import re
 import time
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from bd_related.errors import BdRelatedError
 
-When = str | datetime | None
+When = str | date | timedelta | None
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -50,7 +50,9 @@ def parse_typed(text: str) -> float:
 
 
 def to_seconds(when: When) -> float | None:
-    return None if when is None else parse_typed(when if isinstance(when, str) else when.isoformat())
+    if isinstance(when, timedelta):
+        return time.time() - when.total_seconds()
+    return None if when is None else parse_typed(str(when))
 
 
 def _iso_day(text: str) -> str:
