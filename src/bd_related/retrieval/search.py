@@ -1,6 +1,6 @@
 """Free text as a query."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -42,11 +42,8 @@ class Search(Query):
         self.terms = sorted(count_terms(self.text))
         postings = view.snapshot.postings(self.terms)
         self.completions, completed = self._completed(postings)
-        # In a tracker called shop, `shop-auth` was taken for an ID. If it is none, "auth" still finds it.
-        short = [w.lower() for w in words_of(self.text)[:20] if w.isascii() and w.isalpha() and spelled_terms(w)]
-        names = {f"{prefix}-{word}": word for prefix in view.snapshot.mentions.prefixes[-3:] for word in short}
-        named = [(self.terms.index(spelled_terms(w)[0][0]), id) for id, w in names.items() if not self.rows([id]).any()]
-        naming = {id: self._naming(number, id) for number, id in (*named, *enumerate(self.ids, len(self.terms)))}
+        named = (*self._id_shaped_names(), *enumerate(self.ids, len(self.terms)))
+        naming = {id: self._naming(number, id) for number, id in named}
         self.names = [id for id, found in naming.items() if len(found.term)]
         parts = [postings, completed, *naming.values()]
         term, passage, count = (
@@ -132,6 +129,15 @@ class Search(Query):
         passages = passages[run_starts(passages)]
         merged = Postings(np.full(len(passages), self.terms.index(term)), passages, np.ones(len(passages), np.uint8))
         return [longer[number] for number in common[:_MOST_COMPLETIONS]], merged
+
+    def _id_shaped_names(self) -> Iterator[tuple[int, str]]:
+        """In a tracker called shop, `shop-auth` was taken for an ID. If it is none, the word "auth" still finds it."""
+        for word in words_of(self.text)[:20]:
+            if word.isascii() and word.isalpha() and (spelled := spelled_terms(word.lower())):
+                for prefix in self.view.snapshot.mentions.prefixes[-3:]:
+                    name = f"{prefix}-{word.lower()}"
+                    if spelled[0][0] in self.terms and not self.rows([name]).any():
+                        yield self.terms.index(spelled[0][0]), name
 
     def _naming(self, number: int, id: str) -> Postings:
         """An ID counts as a word of its own ticket and of those that name it, whether or not it exists."""

@@ -3,13 +3,17 @@ import { neighbourhood } from "./neighbourhood.js";
 import { day, meta, result, ticketHref, words } from "./parts.js";
 
 const NAMED_SHARE = 0.04;
+const SHORT_TEXT = 900;
 
 export function ticketView(id) {
   const page = region(async () => {
     const path = encodeURIComponent(id);
     const [detail, answer] = await Promise.all([api(`page/ticket/${path}`), api(`related/${path}`, { explain: true })]);
     document.title = `${detail.ticket.id} · ${detail.ticket.title}`;
-    return h("div", { class: "ticket" }, header(detail), side(detail, answer.results), text(detail));
+    const [aside, article] = [side(answer.results), text(detail)];
+    // The picture goes into the shorter column.
+    (article.textContent.length < SHORT_TEXT ? article : aside).append(around(detail, answer.results));
+    return h("div", { class: "ticket" }, header(detail), aside, article);
   });
   return { element: h("div", { class: "medium" }, page.element), refresh: page.refresh, title: id };
 }
@@ -30,17 +34,19 @@ function text({ sections }) {
   return h("article", {}, blocks.length ? blocks : h("p", { class: "none" }, "This ticket has only a title."));
 }
 
-function side(detail, results) {
+function side(results) {
+  const items = results.map((item) => result(item, shares(item)));
+  const list = items.length ? h("ol", { class: "list" }, items) : h("p", { class: "none" }, "Nothing related was found.");
+  return h("aside", {}, h("h2", {}, "Related"), list);
+}
+
+function around(detail, results) {
   const links = detail.links.map((link) =>
     h("li", {}, h("span", { class: "relation" }, link.relation), h("a", { href: ticketHref(link.id) }, h("span", { class: "id" }, link.id), " ", link.title)),
   );
   return h(
-    "aside",
-    {},
-    h("h2", {}, "Related"),
-    results.length
-      ? h("ol", { class: "list" }, results.map((item) => result(item, shares(item))))
-      : h("p", { class: "none" }, "Nothing related was found."),
+    "section",
+    { class: "around" },
     results.length + links.length > 0 && [h("h2", {}, "Neighbourhood"), neighbourhood(detail.ticket, detail.links, results)],
     links.length > 0 && h("ul", { class: "card links" }, links, detail.more_links > 0 && h("li", {}, `and ${detail.more_links} more`)),
   );
