@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from factory import cli, example_records, fillers, ticket
+from factory import Project, cli, example_records, fillers, ticket
 
 from bd_related.agents.events import read_events
 
@@ -63,6 +63,10 @@ STEP = "✓ Closed t-a1b — A: Kept it\n\nNext ready in molecule:\n  t-c3d: C\n
         ('echo "Claimed: $(bd update t-a1b --claim)"', f"Claimed: {updated('t-a1b')}", ["t-a1b"]),
         ("bash -e <<'EOF'\nbd update a1b --claim\nEOF", updated("t-a1b"), ["t-a1b"]),
         ("bd update a1b -p 1 && bd update a1b --claim", updated("t-a1b", "t-a1b"), ["t-a1b"]),
+        ("mise exec -- sudo -u dev bd update a1b --claim", updated("t-a1b"), ["t-a1b"]),
+        ("head -1 ids | xargs -I ID bd update ID --claim", updated("t-a1b"), ["t-a1b"]),
+        ("head -1 ids | xargs -I{} bd update {} --claim", updated("t-a1b"), ["t-a1b"]),
+        ("git diff --quiet && bd update t-a1b --claim", "Exit code 1", []),
         ("bd update a1b -p 1; false && bd update a1b --claim", updated("t-a1b"), []),
         ("bd update t-a1b --claim >/dev/null", "Error: no beads database found", []),
         ("cat > doc <<'END-DOC'\nbd update t-a1b --claim\nEND-DOC", "", []),
@@ -86,6 +90,7 @@ def test_claims_are_recognised(command, output, claimed):
     ("command", "folder", "beads_dir"),
     [
         ("cd 'sub dir' && bd update a --claim", "/p/sub dir", ""),
+        ("BEADS_DIR=/x/.beads sh -c 'bd update a --claim'", "/p", "/x/.beads"),
         ("(cd sub && ls); bd update a --claim", "/p", ""),
         ("cd sub; x=$(cd /; pwd); bd update a --claim", "/p/sub", ""),
         ("cd sub && make && cd - && bd update a --claim", "/p", ""),
@@ -94,8 +99,8 @@ def test_claims_are_recognised(command, output, claimed):
     ],
 )
 def test_the_claims_own_workspace_is_used(command, folder, beads_dir):
-    events = events_of(command)
-    assert (events.folder.rstrip("/"), events.beads_dir) == (folder, beads_dir)
+    place = events_of(command).places["a"]
+    assert (place[0].rstrip("/"), place[1]) == (folder, beads_dir)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +111,8 @@ def test_the_claims_own_workspace_is_used(command, folder, beads_dir):
         ('bd close a1b -r "$WHY"', "✓ Closed t-a1b — A: Done\n", ["t-a1b"]),
         ('bd close a1b -r "$WHY"', "✓ Closed t-a1b — A: Kept Postgres. Tests: done", []),
         ('bd close a1b -r "$(cat why)"', "✓ Closed t-a1b — A: Done.\n\nKept Postgres for its locks.", []),
+        ("pytest && bd close t-a1b", "1 failed, 3 passed", []),
+        ("bd close a1b --reason '--fast was removed'", "✓ Closed t-a1b — A: --fast was removed", []),
         ("bd comments add a1b 'Kept Postgres' && bd close a1b", "✓ Closed t-a1b — A: Closed", []),
         ("bd update a1b -s closed --notes 'Kept Postgres'", updated("t-a1b"), []),
         ('bd close a1b -r "$WHY"', "✓ Closed t-a1b — A: Kept Postgres", []),
@@ -181,6 +188,15 @@ def test_each_harness_gets_the_strong_results_in_its_own_shape(example, harness,
 @pytest.mark.parametrize("start", ['cd "$(git rev-parse --show-toplevel)" &&', 'cd "$ROOT";', "BEADS_DIR=$ROOT/.beads"])
 def test_a_folder_that_only_the_agents_shell_knows_falls_back_to_the_harnesss(example, start):
     assert "migration 0013" in example.hook(f"{start} bd update p7t --claim", updated("velo-p7t"))
+
+
+def test_claims_in_two_workspaces_are_both_answered(example, tmp_path):
+    subject = ticket("t-1", "Uploader backoff", reason="Capped at a minute"), ticket("t-2", "Uploader backoff cap")
+    other = Project(tmp_path / "other").write(*fillers(), *subject)
+    command = f"(cd '{other.root}' && bd update t-2 --claim); bd update p7t --claim"
+    context = example.hook(command, updated("t-2", "velo-p7t"))
+    assert "Capped at a minute" in context
+    assert "migration 0013" in context
 
 
 def test_work_in_progress_is_marked_with_its_assignee(example):

@@ -23,9 +23,11 @@ _MCP_TOOL = re.compile(r"(?:^|[_:./])(claim|update|close)(?:_issue)?$")
 
 
 class Events:
+    """`places` gives the folder and the BEADS_DIR of each claim on a command line."""
+
     def __init__(self, folder: str) -> None:
-        self.started_in = self.folder = folder
-        self.beads_dir = ""
+        self.folder = folder
+        self.places: dict[str, tuple[str, str]] = {}
         self.claimed: list[str] = []
         self.closed_silently: list[str] = []
 
@@ -64,9 +66,8 @@ def _read_calls(events: Events, calls: list[Call], command: str, output: str) ->
         elif verb in ("close", "done"):
             events.closed_silently += _closed_silently(call, calls, output)
             claimed = _claimed_next(output) if call.has("--claim-next") or call.has("--continue") else []
-        if claimed:
-            events.claimed += claimed
-            events.folder, events.beads_dir = call.folder, call.beads_dir
+        events.claimed += claimed
+        events.places |= dict.fromkeys(claimed, (call.folder, call.beads_dir))
     explained = [id for call in calls for id in _written_to(call)]
     events.closed_silently = [id for id in events.closed_silently if not _is_named(id, explained)]
 
@@ -92,7 +93,7 @@ def _read_mcp(events: Events, tool: str, arguments: dict[str, object], results: 
 
 def _confirmed(call: Call, calls: list[Call], reported: list[str], output: str) -> list[str]:
     """The IDs that this call changed. bd's success line is the same for every update, so it is matched to the call."""
-    named = [word for word in call.words[1:] if re.fullmatch(_ID, word) and word != "{}"]
+    named = [word for word in call.words[1:] if re.fullmatch(_ID, word)]
     alike = [other for other in calls if other.words[0] == call.words[0]]
     if named and len(named) == len(call.words) - 1:
         earlier = [other.words[1:] for other in alike[: alike.index(call)] if not other.diverted]
@@ -104,7 +105,8 @@ def _confirmed(call: Call, calls: list[Call], reported: list[str], output: str) 
     else:
         others = [word for other in alike if other is not call for word in other.words[1:]]
         found = [id for id in reported if _is_named(id, named) or not _is_named(id, others)]
-    if found or (reported and not call.diverted and not call.has("-q") and not call.has("--quiet")):
+    silenced = call.diverted or call.has("-q") or call.has("--quiet")
+    if found or (not silenced and (reported or (call.conditional and output.strip()))):
         return found
     # Its output was thrown away, or is in a form we do not know.
     complaints = " ".join(filter(_FAILED.search, output.splitlines()))

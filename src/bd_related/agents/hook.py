@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> int:
             _set_deadline()
             _answer(arguments[0], arguments[1:])
     except BaseException as error:
-        print(f"bd-related hook: {error or 'gave up'}", file=sys.stderr)
+        print(f"bd-related hook: {str(error) or 'interrupted'}", file=sys.stderr)
     if hasattr(signal, "SIGALRM"):
         signal.setitimer(signal.ITIMER_REAL, 0)
     return 0

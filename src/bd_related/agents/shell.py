@@ -9,16 +9,19 @@ _READS_SCRIPT = re.compile(r"(?:^|[\s;&|(/])(?:ba|da|z)?sh(?: +-\w*)* *$")
 _TOKEN = re.compile(
     r"""(?P<skip>[ \t]+|\\\n|\#[^\n]*)
       |(?P<redirect>(?:\d|&)?(?:>>?&?|<<<|<))[ \t]*(?:"[^"]*"|'[^']*'|[^\s;&|()`]*)
-      |(?P<cut>\|\||[;&|()`\n]|\$\()
+      |(?P<cut>&&|\|\||[;&|()`\n]|\$\()
       |(?P<word>(?:[^\s;&|()<>`'"\\$]|\$(?!\()|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)""",
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""", re.DOTALL)
 _SUBSTITUTION = re.compile(r"(?<!\\)\$\(((?:[^()]|\([^()]*\))*)\)")
-_ENTER, _LEAVE = ["("], [")"]  # a subshell
+_ENTER, _LEAVE, _DEPENDS = ["("], [")"], ["&&"]  # around a subshell; before a command that may not run
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _KEYWORDS = {"!", "{", "do", "elif", "else", "if", "then", "until", "while", "export"}
-_WRAPPERS = {"command", "env", "exec", "nice", "nohup", "npx", "sudo", "time", "timeout", "xargs"}
+_WRAPPERS = {
+    *("command", "doas", "env", "exec", "flock", "nice", "nohup", "stdbuf", "sudo", "time", "timeout", "xargs"),
+    *("asdf", "bunx", "conda", "devbox", "direnv", "mise", "nix", "npx", "pixi", "pnpm", "poetry", "rtk", "uv"),
+}
 _SHELLS = {"bash", "dash", "sh", "zsh"}
 _PROGRAMS = {"bd", "br", "beads"}
 _SWITCHES = {
@@ -33,8 +36,8 @@ _DEPTH = 3
 class Call:
     """One call of bd: `words` are the subcommand and its plain arguments. (No dataclass: that import is slow.)"""
 
-    def __init__(self, arguments: list[str], folder: str, beads_dir: str, *, diverted: bool) -> None:
-        self.diverted = diverted
+    def __init__(self, arguments: list[str], folder: str, beads_dir: str, *, diverted: bool, conditional: bool) -> None:
+        self.diverted, self.conditional = diverted, conditional
         self.words: list[str] = []
         self.options: dict[str, str] = {}
         rest = arguments[::-1]
@@ -45,7 +48,7 @@ class Call:
                 self.words += [] if word == "--" else [word]
             elif not word.startswith("--") and len(name) > 2:
                 self.options[word[:2]] = word[2:]
-            elif equals or name in _SWITCHES or not rest or rest[-1].startswith("--"):
+            elif equals or name in _SWITCHES or not rest or (rest[-1].startswith("--") and " " not in rest[-1]):
                 self.options[name] = value
             else:
                 self.options[name] = rest.pop()
@@ -60,35 +63,43 @@ class Call:
         return next((self.options[name] for name in names if name in self.options), "")
 
 
-def bd_calls(command: str, folder: str, depth: int = 0) -> Iterator[Call]:
+def bd_calls(command: str, folder: str, exported: str = "", depth: int = 0) -> Iterator[Call]:
     """Follows `cd`, `sh -c` and command substitution. Text that only quotes a call is no call."""
-    exported, previous = "", folder
+    previous, conditional = folder, False
     outside: list[tuple[str, str]] = []
     for words, diverted in _simple_commands(_HEREDOC.sub(_without_heredoc, command)):
-        beads_dir, wrapped = exported, False
-        while words and _name(words[0]) not in _PROGRAMS | _SHELLS:
-            word = words[0]
-            if word.startswith("BEADS_DIR="):
-                beads_dir = word.partition("=")[2]
-            wrapped = wrapped or _name(word) in _WRAPPERS
-            wrapper_option = wrapped and (not word[:1].isalpha() or _name(word) in _WRAPPERS)
-            if not (word in _KEYWORDS or wrapper_option or _ASSIGNMENT.match(word)):
-                break
-            words = words[1:]
+        marker = words
+        words, beads_dir = _unwrapped(words, exported)
         if not words:
             exported = beads_dir
-        elif words is _ENTER:
+        elif marker is _ENTER:
             outside.append((folder, exported))
-        elif words is _LEAVE and outside:
+        elif marker is _LEAVE and outside:
             folder, exported = outside.pop()
         elif words[0] in ("cd", "pushd", "popd"):
             folder, previous = previous if words[-1] in ("-", "popd") else _path(folder, words[-1]), folder
         elif _name(words[0]) in _PROGRAMS:
-            yield Call(words[1:], folder, beads_dir, diverted=diverted)
+            yield Call(words[1:], folder, beads_dir, diverted=diverted, conditional=conditional)
         elif _name(words[0]) in _SHELLS and depth < _DEPTH:
             for option, script in zip(words, words[1:], strict=False):  # noqa: RUF007 - spares the hook an import
                 if option.startswith("-") and option.endswith("c"):
-                    yield from bd_calls(script, folder, depth + 1)
+                    yield from bd_calls(script, folder, beads_dir, depth + 1)
+        conditional = marker is _DEPENDS
+
+
+def _unwrapped(words: list[str], beads_dir: str) -> tuple[list[str], str]:
+    """Without the keywords, assignments and wrappers in front of the program; and the BEADS_DIR that it gets."""
+    wrapped = False
+    for place, word in enumerate(words):
+        wrapped = wrapped or _name(word) in _WRAPPERS
+        if word.startswith("BEADS_DIR="):
+            beads_dir = word.partition("=")[2]
+        elif _name(word) in _PROGRAMS | _SHELLS or not (wrapped or word in _KEYWORDS or _ASSIGNMENT.match(word)):
+            placeholder = words[words.index("-I") + 1] if "-I" in words[:place] else "{}"  # of xargs
+            return ["$" if word == placeholder else word for word in words[place:]], beads_dir
+        elif word in ("echo", "printf"):
+            return words[place:], beads_dir
+    return (words if wrapped else []), beads_dir
 
 
 def _simple_commands(command: str) -> Iterator[tuple[list[str], bool]]:
@@ -115,8 +126,8 @@ def _simple_commands(command: str) -> Iterator[tuple[list[str], bool]]:
         elif cut:
             yield words, diverted or cut == "|"
             words, diverted = [], False
-            if cut in "()":
-                yield _ENTER if cut == "(" else _LEAVE, False
+            if marker := {"(": _ENTER, ")": _LEAVE, "&&": _DEPENDS, "||": _DEPENDS}.get(cut):
+                yield marker, False
     yield words, diverted
 
 
