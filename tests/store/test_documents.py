@@ -1,7 +1,10 @@
+import json
+
 import pytest
 from factory import fillers, ids, ticket
 
 from bd_related import BdRelatedError
+from bd_related.store.markdown import section_lines
 
 RECORD = """---
 status: accepted
@@ -79,3 +82,30 @@ def test_bad_settings_name_the_cause(documented, text, message):
     configure(documented, text)
     with pytest.raises(BdRelatedError, match=message):
         documented.open().search("jobs")
+
+
+@pytest.mark.parametrize(
+    ("text", "sections"),
+    [
+        ("# Notes\n## Never use flock\n## Port to C# ##\nRoslyn", ["Notes › Never use flock", "Notes › Port to C#"]),
+        ("# Queue\nDate: 2026-01-05\n## Status\nAccepted\n## Decision\nRedis", ["Queue › Decision"]),
+        ("---\nstatus: superseded by ADR-5\n---\n# Queue\nRedis", ["[superseded by ADR-5] Queue"]),
+        ("# Queue\nRedis\n## Status\n\nSuperseded by [ADR-5](5.md)", ["[Superseded by ADR-5] Queue"]),
+        ("---\nsummary: Redis it is\n---\n# Queue\n## Status\nHalf moved", ["notes", "Queue › Status"]),
+    ],
+)
+def test_every_statement_is_kept_and_a_withdrawn_record_is_marked(tmp_path, text, sections):
+    (path := tmp_path / "notes.md").write_text(text)
+    assert [json.loads(line)["title"] for line in section_lines(tmp_path, path)] == sections
+
+
+@pytest.mark.parametrize("heading", ["Retro 2026-02-30", "Expires 2099-01-01"])
+def test_a_date_that_cannot_be_the_day_of_writing_is_passed_over(tmp_path, heading):
+    (path := tmp_path / "2026-01-05.md").write_text(f"# {heading}\nText")
+    assert [json.loads(line)["created_at"] for line in section_lines(tmp_path, path)] == ["2026-01-05T00:00:00Z"]
+
+
+def test_a_decision_record_is_one_decision(documented):
+    configure(documented, 'markdown = ["adr/*.md"]')
+    [group] = documented.json("decisions", "--since", "2026-01-01")["groups"]
+    assert [decision["id"] for decision in group["decisions"]] == ["adr/001.md#decision"]

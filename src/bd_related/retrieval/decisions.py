@@ -16,6 +16,7 @@ from bd_related.store.ticket import Ticket
 from bd_related.store.times import iso, iso_or_none
 
 _ANNOUNCES = re.compile(r"\W*(?:decided|decision)\b", re.IGNORECASE)
+_BACKGROUND = re.compile(r" › (?:context|consequences|alternatives|considered options|references)[^›]*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ def decisions_since(view: View, since: float, n: int, warnings: list[str]) -> De
 
 def _decision(view: View, row: int, ticket: Ticket) -> Passage | None:
     """A usable close reason, else the last word on a closed ticket. On any ticket, a later "Decided: ..." comment."""
+    if ticket.file and _BACKGROUND.search(ticket.title):  # the parts of a decision record around its decision
+        return None
     passages = shown_passages(view, row, ticket)
     usable = decisions_among(view, passages)
     announced = [n for n in usable if passages[n].field == Field.COMMENT and _ANNOUNCES.match(passages[n].whole)]
