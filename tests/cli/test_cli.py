@@ -131,3 +131,8 @@ def test_a_terminal_that_is_not_utf8_is_served(project):
 
 def test_index_shows_its_progress(project):
     assert "Vectors" in project.write(*fillers()).run("index").stderr
+
+
+def test_options_before_the_command_stay_options(example):
+    done = cli("-C", example.root, "--json", "--no-vectors", "search", "--", "--dry-run")
+    assert json.loads(done.stdout)["query"] == {"text": "--dry-run"}

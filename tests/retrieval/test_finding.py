@@ -222,3 +222,9 @@ def test_a_partial_id_is_resolved(lookalikes, typed, meant):
 def test_an_unclear_id_lists_the_candidates(lookalikes, typed, message):
     with pytest.raises(UnknownTicketError, match=message):
         lookalikes.related(typed)
+
+
+def test_a_search_says_which_short_words_matched_and_when_it_has_none_to_look_for(project):
+    tracker = project.write(*fillers(), ticket("t-1", "Drop jj")).open()
+    assert tracker.search("drop jj", status=None).results[0].why == ["shares: drop, jj"]
+    assert "too common" in tracker.search("why not").warnings[0]

@@ -26,6 +26,7 @@ def test_decisions_are_newest_first_by_epic_without_stock_reasons(project):
     )
     assert listed(project) == [("t-e", [("t-4", None), ("t-1", "t-4")]), (None, [("t-3", None)])]
     assert listed(project, "-n", 1) == [("t-e", [("t-4", None)])]
+    assert listed(project, "--since", "1d", "--as-of", day(6)) == [(None, [("t-3", None)])]
     assert "superseded by t-4" in project.run("decisions", "--since", day(2)).stdout
     assert "last active on 2026-01-07" in project.run("decisions", "--since", "2026-06-01").stdout
 

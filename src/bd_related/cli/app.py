@@ -96,7 +96,7 @@ def search(
       bd-related search -- --dry-run
     """
     query = {"text": " ".join(text), "n": n, "as_of": as_of, "explain": explain}
-    query |= {"status": status or (), "label": label or (), "type": type or (), "since": since}
+    query |= {"status": status, "label": label, "type": type, "since": since}
     queries.answer(directory=directory, tracker=tracker, model=model, no_vectors=no_vectors, as_json=as_json, **query)
 
 
@@ -121,9 +121,8 @@ def decisions(
     from bd_related.retrieval.session import open_session
     from bd_related.store.times import parse_typed
 
-    start = parse_typed(since)
     view, warnings = open_session(directory, tracker, vectors=False).view(as_of)
-    found = decisions_since(view, start, n, warnings)
+    found = decisions_since(view, parse_typed(since, view.as_of), n, warnings)
     output.show(found, lambda: render_decisions(found), as_json=as_json)
 
 

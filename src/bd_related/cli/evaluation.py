@@ -14,7 +14,10 @@ evaluation = typer.Typer(help="Score rankings on goldsets, or on labels mined fr
 
 Goldset = Annotated[
     Path | None,
-    Argument(metavar="[GOLDSET]", help="JSON lines, CSV or TSV, or a folder of them. Left out, one is mined."),
+    Argument(
+        metavar="[GOLDSET]",
+        help="JSON lines, CSV or TSV; a folder of them needs one as --tracker. Left out, one is mined.",
+    ),
 ]
 Ranker = Literal["ours", "links", "bm25", "vectors", "rrf"]
 

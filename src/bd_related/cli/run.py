@@ -56,12 +56,13 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _command_first(arguments: list[str]) -> list[str]:
-    """A first word that is no command is an ID. Options in front of it move to the end."""
+    """A first word that is no command is an ID. Options in front of a command move behind it."""
     place = 0
     while place < len(arguments) and (word := arguments[place]).startswith("-") and word != "--":
         place += 1 if word in _SWITCHES or "=" in word or (word[1:2] != "-" and len(word) > 2) else 2
     if place < len(arguments) and arguments[place] in COMMANDS:
-        return [*arguments[place:], *arguments[:place]]
+        end = arguments.index("--", place) if "--" in arguments[place:] else len(arguments)
+        return [*arguments[place:end], *arguments[:place], *arguments[end:]]
     if place >= len(arguments) and {"--version", "--help", "-h"} & set(arguments):
         return ["--version" if "--version" in arguments else "--help"]
     return ["related", *arguments] if arguments else ["--help"]

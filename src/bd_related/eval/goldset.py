@@ -69,7 +69,7 @@ def load_goldset(path: Path) -> Goldset:
                     (row.get("id"), query.kind, query.ticket, query.text, query.as_of), query.id
                 )
                 if first != query.id or (first in queries and row.get("id")):
-                    queries[first] = replace(queries[first], relevant={**queries[first].relevant, **query.relevant})
+                    queries[first] = _joined(queries[first], query)
                     continue
             if query.id in queries:
                 raise BdRelatedError(f"the id {query.id} is used twice")
@@ -80,6 +80,11 @@ def load_goldset(path: Path) -> Goldset:
         raise BdRelatedError(f"{path} holds no queries")
     warnings = (f"{path}, line {line}: {key!r} is no goldset key and was ignored" for key, line in unknown.items())
     return Goldset(tuple(queries.values()), tuple(warnings))
+
+
+def _joined(first: GoldQuery, later: GoldQuery) -> GoldQuery:
+    relevant, exclude = {**first.relevant, **later.relevant}, tuple(dict.fromkeys(first.exclude + later.exclude))
+    return replace(first, relevant=relevant, exclude=exclude, mask=first.mask or later.mask)
 
 
 def _column(name: str) -> str:

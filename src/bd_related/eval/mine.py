@@ -19,11 +19,11 @@ _ROLL_CALL = 5
 _MOST_MASKED = 150
 
 
-def mine(index: Index, *, most_masked: int = _MOST_MASKED) -> list[GoldQuery]:
+def mine(index: Index) -> list[GoldQuery]:
     view = View(index)
     queries = [query for row in np.flatnonzero(view.exists & ~view.recorded) for query in _queries(view, int(row))]
     masked = sorted((query.id for query in queries if query.mask), key=key_of)  # a sample that never changes
-    dropped = set(masked[most_masked:])
+    dropped = set(masked[_MOST_MASKED:])
     return sorted((query for query in queries if query.id not in dropped), key=lambda query: (query.kind, query.id))
 
 

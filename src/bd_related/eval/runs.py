@@ -11,7 +11,6 @@ from bd_related.eval.baselines import BASELINES, Baselines
 from bd_related.eval.goldset import GoldQuery
 from bd_related.index.changes import Progress
 from bd_related.index.follower import Index
-from bd_related.retrieval import claim_signals, search_signals
 from bd_related.retrieval.claim import Claim
 from bd_related.retrieval.query import Query
 from bd_related.retrieval.ranker import Ranked, rank, shipped_weights
@@ -89,8 +88,7 @@ def _outcomes(bench: Bench, baselines: Baselines, gold: GoldQuery, rankers: Sequ
 
 def _ours(query: Query, name: str) -> list[Ranked]:
     weights = shipped_weights()[query.profile]
-    signals = claim_signals.SIGNALS if isinstance(query, Claim) else search_signals.SIGNALS
-    kept = {signal: weight for signal, weight in weights.signals.items() if name != f"no-{signals[signal][0]}"}
+    kept = {signal: weight for signal, weight in weights.signals.items() if name != f"no-{query.signals[signal][0]}"}
     return rank(query, DEPTH, replace(weights, signals=kept), keep_place=name != "no-kept-place")
 
 

@@ -57,8 +57,8 @@ def sum_by(groups: Table, values: Table | None, size: int) -> Floats:
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 
-def max_by(groups: Table, values: Table, size: int, floor: float = 0.0) -> Floats:
-    best = np.full(size, floor)
+def max_by(groups: Table, values: Table, size: int) -> Floats:
+    best = np.zeros(size)
     np.maximum.at(best, groups, values)
     return best
 

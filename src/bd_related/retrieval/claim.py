@@ -23,6 +23,8 @@ _CLOSE_IN_MEANING = 0.35
 class Claim(Query):
     """`mask` hides the ticket's links and mentions, as an evaluation does to see whether they would be found."""
 
+    signals = SIGNALS
+
     def __init__(
         self,
         view: View,
@@ -39,7 +41,7 @@ class Claim(Query):
         self.ties = self.graph.where(self.graph.type != Edge.PARENT)
         self.linked = self.ties.linked(row)
         self.allowed = view.exists & ~view.family(row) & ~self.rows(exclude) & ~(self.linked & unlinked)
-        shown = zip(passages_of(self.ticket), view.visible[view.passages_of(row)], strict=True)
+        shown = zip(passages_of(self.ticket), view.visible[view.passage_rows(row)], strict=True)
         # A ticket is about what it set out to do: its own close reason would find the tickets closed in the same words.
         passages = [passage for passage, seen in shown if seen and passage.field.key != "close_reason"]
         texts = [(passage.field, view.snapshot.mentions.take(passage.text)[0]) for passage in passages[:_MOST_PASSAGES]]
@@ -50,16 +52,10 @@ class Claim(Query):
         self.terms = sorted(counts)
         self.term_weights = 1 + np.log([counts[term] for term in self.terms])
         self.matches = Matches(view, view.snapshot.postings(self.terms), self.terms)
-        self._signals: dict[str, Floats] = {}
 
     @property
     def profile(self) -> str:
         return "claim_without_vectors" if self.cosines is None else "claim"
-
-    def signal(self, name: str) -> Floats:
-        if name not in self._signals:
-            self._signals[name] = SIGNALS[name][1](self)
-        return self._signals[name]
 
     def evidence(self) -> dict[str, Floats]:
         own = max(float(self._tf_idf[self.row]), 1e-9)

@@ -26,7 +26,7 @@ _DECIDING = re.compile(
 
 
 def shown_passages(view: View, row: int, ticket: Ticket) -> dict[int, Passage]:
-    numbered = enumerate(passages_of(ticket), view.passages_of(row).start)
+    numbered = enumerate(passages_of(ticket), view.passage_rows(row).start)
     return {number: passage for number, passage in numbered if view.visible[number]}
 
 

@@ -1,8 +1,9 @@
 """What a claim and a search have in common, as the ranker sees them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from bd_related.retrieval.view import View
 class Query(ABC):
     """`allowed` marks the tickets that may be results; `linked`, those among them that `bd show` would reveal."""
 
+    signals: ClassVar[Mapping[str, tuple[str, Callable[[Any], Floats]]]]  # each with its group
     view: View
     graph: Graph
     terms: list[bytes]
@@ -39,8 +41,14 @@ class Query(ABC):
     def passage_scores(self) -> Floats:
         """How well each passage would serve as the excerpt."""
 
-    @abstractmethod
-    def signal(self, name: str) -> Floats: ...
+    def signal(self, name: str) -> Floats:
+        if name not in self._computed:
+            self._computed[name] = self.signals[name][1](self)
+        return self._computed[name]
+
+    @cached_property
+    def _computed(self) -> dict[str, Floats]:
+        return {}
 
     @abstractmethod
     def evidence(self) -> dict[str, Floats]:

@@ -105,5 +105,5 @@ def _shared_words(query: Query, row: int, spans: TermSpans) -> list[str]:
         if not terms & covered and len(phrases[terms].encode()) <= _LONGEST_WORD * (2 if not words else 1):
             words.append(phrases[terms].lower() if phrases[terms].istitle() and len(terms) == 1 else phrases[terms])
             covered |= terms
-    telling = [word for word in words if not _SAYS_LITTLE.fullmatch(word)]
+    telling = [word for word in words if isinstance(query, Search) or not _SAYS_LITTLE.fullmatch(word)]
     return ([] if query.asked_for[row] else named) + (telling or words)[:_MOST_WORDS]

@@ -29,6 +29,8 @@ _MOST_COMPLETIONS = 50
 class Search(Query):
     """`embed` is called only when there are vectors to compare with, and may give None."""
 
+    signals = SIGNALS
+
     def __init__(self, view: View, text: str, embed: Embed | None = None, *, exclude: Collection[str] = ()) -> None:
         if not text.strip():
             raise BdRelatedError("the search is empty; give a few words")
@@ -38,7 +40,6 @@ class Search(Query):
         self.allowed = view.exists & ~self.rows(exclude)
         self.linked = np.zeros(view.size, bool)
         self.text, self.ids = view.snapshot.mentions.take(text.encode(errors="replace").decode())
-        self._signals: dict[str, Floats] = {}
         self.terms = sorted(count_terms(self.text))
         postings = view.snapshot.postings(self.terms)
         self.completions, completed = self._completed(postings)
@@ -57,11 +58,6 @@ class Search(Query):
     @property
     def profile(self) -> str:
         return "search_without_vectors" if self.closeness is None else "search"
-
-    def signal(self, name: str) -> Floats:
-        if name not in self._signals:
-            self._signals[name] = SIGNALS[name][1](self)
-        return self._signals[name]
 
     def evidence(self) -> dict[str, Floats]:
         return {"coverage": self.signal("coverage")}

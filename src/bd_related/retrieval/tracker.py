@@ -1,6 +1,7 @@
 """The one object behind the CLI, the hooks, the MCP server and the HTTP service."""
 
 from collections.abc import Sequence
+from numbers import Integral
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from bd_related.retrieval.view import View
 from bd_related.store.records import normal_status
 from bd_related.store.times import When, to_seconds
 
-Names = str | Sequence[str]
+Names = str | Sequence[str] | None
 
 
 class Tracker:
@@ -53,8 +54,10 @@ class Tracker:
         _check_count(n)
         view, warnings = self._session.view(as_of)
         search = Search(view, text, self._session.embedder(view, warnings))
+        if not search.terms and not search.ids and search.closeness is None:
+            warnings.append("the search has only words too common to look for; add a more telling one")
         wanted = {"status": _names(status), "label": _names(label), "type": _names(type)}
-        only = _filter(view, wanted, to_seconds(since), warnings)
+        only = _filter(view, wanted, to_seconds(since, view.as_of), warnings)
         results = results_of(search, rank(search, n, only=only), explain=explain)
         hidden = int((search.allowed & search.matched & ~only).sum())
         query = {"text": text.encode(errors="replace").decode()}
@@ -62,14 +65,14 @@ class Tracker:
 
 
 def _check_count(n: int) -> None:
-    if n < 1:
-        raise BdRelatedError(f"the number of results must be 1 or more, not {n}")
+    if not isinstance(n, Integral) or n < 1:
+        raise BdRelatedError(f"the number of results must be 1 or more, not {n!r}")
 
 
 def _names(names: Names) -> list[str]:
     return [
         name.strip()
-        for item in ([names] if isinstance(names, str) else names)
+        for item in ([names] if isinstance(names, str) else names or ())
         for name in item.split(",")
         if name.strip()
     ]

@@ -58,7 +58,7 @@ class View:
             return ticket
         return replace(ticket, status=IN_PROGRESS if self.in_progress[row] else OPEN, closed=None)
 
-    def passages_of(self, row: int) -> slice:
+    def passage_rows(self, row: int) -> slice:
         return slice(*self.snapshot.passage_starts[row : row + 2])
 
     def repeated(self, among: Mask) -> Mask:

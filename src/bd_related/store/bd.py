@@ -71,7 +71,7 @@ def rows(output: bytes | BdError) -> list[Json]:
 
 
 def locks_out_others(beads: Path) -> bool:
-    """On embedded Dolt, bd 1.0.0 to 1.0.3 holds one exclusive lock, reads included. An unknown version may too."""
+    """On embedded Dolt, bd 0.63 to 1.0.3 holds one exclusive lock, reads included. An unknown version may too."""
     try:
         found = re.search(rb"(\d+)\.(\d+)\.(\d+)", run(beads, ["version"], 5))
     except BdError:

@@ -1,4 +1,4 @@
-"""One line of an export to one ticket. Raw JSON stops here."""
+"""One line of an export to one ticket."""
 
 import json
 import re

@@ -12,7 +12,7 @@ HOUR = 3600.0
 DAY = 24 * HOUR
 _LAST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _UNITS = {"m": 60.0, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_AGO = re.compile(r"(\d{1,6}(?:\.\d+)?)\s*(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.IGNORECASE)
+_AGO = re.compile(r"(\d{1,6}(?:\.\d+)?)\s*(mins?|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.IGNORECASE)
 _CLOCK = re.compile(
     r"(?:,?\s+|T)(\d{1,2})(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*([AP]M)?\s*(?:Z|UTC|GMT)?\s*([+-]\d\d(?::?\d\d)?)?$", re.I
 )
@@ -30,11 +30,11 @@ def parse_stored(value: object) -> float | None:
     return seconds if 0 < seconds < _LAST else None
 
 
-def parse_typed(text: str) -> float:
-    """A date (its midnight), a time or an age such as `7d`. UTC unless an offset is given."""
+def parse_typed(text: str, now: float | None = None) -> float:
+    """A date (its midnight), a time or an age such as `7d`, counted back from `now`. UTC unless an offset is given."""
     text = text.strip()
     if ago := _AGO.fullmatch(text):
-        return max(time.time() - float(ago[1]) * _UNITS[ago[2][0].lower()], 1.0)
+        return max((now or time.time()) - float(ago[1]) * _UNITS[ago[2][0].lower()], 1.0)
     day, clock = text, ""
     if found := _CLOCK.search(text):
         hour, rest, half, offset = found.groups()
@@ -49,10 +49,10 @@ def parse_typed(text: str) -> float:
     return seconds
 
 
-def to_seconds(when: When) -> float | None:
+def to_seconds(when: When, now: float | None = None) -> float | None:
     if isinstance(when, timedelta):
-        return time.time() - when.total_seconds()
-    return None if when is None else parse_typed(str(when))
+        return (now or time.time()) - when.total_seconds()
+    return None if when is None else parse_typed(str(when), now)
 
 
 def _iso_day(text: str) -> str:

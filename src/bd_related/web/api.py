@@ -88,21 +88,14 @@ def create_app(session: Session, *, token: str | None = None, loopback: bool = T
     ) -> Answer:
         """Past decisions about `q`."""
         return tracker.search(
-            q,
-            n,
-            as_of=as_of,
-            status=status or (),
-            label=label or (),
-            type=type or (),
-            since=since or None,
-            explain=explain,
+            q, n, as_of=as_of, status=status, label=label, type=type, since=since or None, explain=explain
         )
 
     @app.get("/api/decisions")
     def decisions(since: str = "7d", n: Count = 200, as_of: str | None = None) -> Decisions:
         """What was decided since a date, a time or an age."""
         view, warnings = session.view(as_of)
-        return decisions_since(view, parse_typed(since), n, warnings)
+        return decisions_since(view, parse_typed(since, view.as_of), n, warnings)
 
     @app.get("/api/status")
     def status() -> Status:
