@@ -31,9 +31,7 @@ def open_benches(
     for labels, export in loaded:
         session = open_session(directory, export, vectors=vectors, model=model, remember=False)
         current = session.current(hand_over=False)
-        if session.source.live or (
-            session.model and (current.index.embedded < len(current.index.texts) or not current.index.model_present)
-        ):
+        if session.source.live or (session.model and current.index.needs_embedding):
             write_now(session.source, session.model, progress=progress)
             current = session.current(hand_over=False)
         view = View(current.index)

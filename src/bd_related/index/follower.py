@@ -43,9 +43,9 @@ class Index:
         return int(contains(self.texts, self.vectors.keys).sum()) if self.vectors else 0
 
     @property
-    def model_present(self) -> bool:
-        """False once the files of the model that made the vectors are gone."""
-        return self.vectors is None or self.vectors.model.present
+    def needs_embedding(self) -> bool:
+        """Some text has no vector, or the files of the model that made the vectors are gone."""
+        return self.embedded < len(self.texts) or (self.vectors is not None and not self.vectors.model.present)
 
     @cached_property
     def passage_vectors(self) -> Ints:
@@ -130,7 +130,7 @@ class Follower:
         model = self.model if embed else None
         behind = read_state(self.source.cache / STORED_FILE).get("stamp") != index.snapshot.stamp
         behind = behind or index.snapshot is not self._base or reading.export_due
-        if behind or (model and (index.embedded < len(index.texts) or not index.model_present)):
+        if behind or (model and index.needs_embedding):
             self._started = time.monotonic()
             background.start_writer(self.source.arguments, self.source.cache, model)
 

@@ -8,7 +8,7 @@ from bd_related.index.arrays import Mask
 from bd_related.index.segment import Edge
 from bd_related.retrieval.answer import Excerpt, Report, Result, Summary
 from bd_related.retrieval.claim import Claim
-from bd_related.retrieval.excerpts import best_decision, decisions_among, excerpt_of, shown_passages
+from bd_related.retrieval.excerpts import best_decision, decisions_among, excerpt_of
 from bd_related.retrieval.ranker import PLACES, rank
 from bd_related.retrieval.results import results_of
 from bd_related.retrieval.view import View
@@ -65,7 +65,7 @@ def board_of(view: View, warnings: list[str]) -> Board:
     def card(row: int) -> Card:
         ticket, epic = view.ticket(row), view.epic_of(row)
         blockers = waits.step(downward.reversed().reach(view.only(row) & unfinished))
-        passages = shown_passages(view, row, ticket) if view.closed[row] else {}
+        passages = view.shown_passages(row, ticket) if view.closed[row] else {}
         decisions = decisions_among(view, passages)
         return Card(
             **vars(Summary.of(ticket)),

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from bd_related.index.arrays import Floats, Mask
-from bd_related.index.passages import passages_of
 from bd_related.index.segment import Edge
 from bd_related.index.tokens import count_terms
 from bd_related.retrieval.claim_signals import SIGNALS
@@ -41,9 +40,9 @@ class Claim(Query):
         self.ties = self.graph.where(self.graph.type != Edge.PARENT)
         self.linked = self.ties.linked(row)
         self.allowed = view.exists & ~view.family(row) & ~self.rows(exclude) & ~(self.linked & unlinked)
-        shown = zip(passages_of(self.ticket), view.visible[view.passage_rows(row)], strict=True)
+        shown = view.shown_passages(row, self.ticket).values()
         # A ticket is about what it set out to do: its own close reason would find the tickets closed in the same words.
-        passages = [passage for passage, seen in shown if seen and passage.field.key != "close_reason"]
+        passages = [passage for passage in shown if passage.field.key != "close_reason"]
         texts = [(passage.field, view.snapshot.mentions.take(passage.text)[0]) for passage in passages[:_MOST_PASSAGES]]
         counts: Counter[bytes] = Counter()
         for field, text in texts:

@@ -10,7 +10,7 @@ from bd_related.index.arrays import max_by
 from bd_related.index.passages import Field, Passage
 from bd_related.index.segment import Edge
 from bd_related.retrieval.answer import Excerpt, Report, Summary
-from bd_related.retrieval.excerpts import best_decision, decisions_among, excerpt_of, shown_passages
+from bd_related.retrieval.excerpts import best_decision, decisions_among, excerpt_of
 from bd_related.retrieval.view import View
 from bd_related.store.ticket import Ticket
 from bd_related.store.times import iso, iso_or_none
@@ -54,13 +54,12 @@ def decisions_since(view: View, since: float, n: int, warnings: list[str]) -> De
         ticket = view.ticket(row)
         if passage := _decision(view, row, ticket):
             when = max(passage.visible, ticket.closed or 0) if passage.field != Field.NOTES else view.last_active[row]
-            successor = snapshot.id(view.replaced_by[row][0]) if row in view.replaced_by else None
             if when >= since:
                 decision = Decision(
                     **vars(Summary.of(ticket)),
                     decided_at=iso_or_none(when),
                     excerpt=excerpt_of(ticket, passage, {}),
-                    superseded_by=successor,
+                    superseded_by=view.successor(row),
                 )
                 insort(found, (when, ticket.id, row, decision), key=lambda item: (-item[0], item[1]))
     groups: dict[int, list[Decision]] = {}
@@ -79,7 +78,7 @@ def _decision(view: View, row: int, ticket: Ticket) -> Passage | None:
     """A usable close reason, else the last word on a closed ticket. On any ticket, a later "Decided: ..." comment."""
     if ticket.file and _BACKGROUND.search(ticket.title):  # the parts of a decision record around its decision
         return None
-    passages = shown_passages(view, row, ticket)
+    passages = view.shown_passages(row, ticket)
     usable = decisions_among(view, passages)
     announced = [n for n in usable if passages[n].field == Field.COMMENT and _ANNOUNCES.match(passages[n].whole)]
     if later := [n for n in announced if passages[n].visible > (ticket.closed or 0)]:

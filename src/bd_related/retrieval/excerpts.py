@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from bd_related.index.arrays import Floats
-from bd_related.index.passages import Field, Passage, passages_of
+from bd_related.index.passages import Field, Passage
 from bd_related.index.stock import is_stock
 from bd_related.index.tokens import term_spans
 from bd_related.retrieval.answer import Excerpt, Span
@@ -23,11 +23,6 @@ _DECIDING = re.compile(
     "|决定|确认|根因|改为|方針|原因",
     re.IGNORECASE,
 )
-
-
-def shown_passages(view: View, row: int, ticket: Ticket) -> dict[int, Passage]:
-    numbered = enumerate(passages_of(ticket), view.passage_rows(row).start)
-    return {number: passage for number, passage in numbered if view.visible[number]}
 
 
 def decisions_among(view: View, passages: Mapping[int, Passage]) -> list[int]:

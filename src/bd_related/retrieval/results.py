@@ -6,7 +6,7 @@ from dataclasses import replace
 from bd_related.index.passages import Field, Passage
 from bd_related.index.tokens import term_spans
 from bd_related.retrieval.answer import Result, Summary
-from bd_related.retrieval.excerpts import best_decision, decisions_among, excerpt_of, merged, shown_passages
+from bd_related.retrieval.excerpts import best_decision, decisions_among, excerpt_of, merged
 from bd_related.retrieval.query import Query
 from bd_related.retrieval.ranker import Ranked, shipped_weights
 from bd_related.retrieval.reasons import reasons
@@ -28,19 +28,18 @@ def results_of(query: Query, ranking: Sequence[Ranked], *, explain: bool) -> lis
     results = []
     for ranked in ranking:
         row, ticket = ranked.row, view.ticket(ranked.row)
-        passages = shown_passages(view, row, ticket)
+        passages = view.shown_passages(row, ticket)
         excerpt = excerpt_of(ticket, passages[_passage_to_quote(query, passages)], weights, ids)
+        in_title = term_spans(ticket.title) if searching else ()
         result = Result(
             **vars(Summary.of(ticket)),
             score=round(ranked.score, 4),
             confidence="strong" if ranked.strong else "weak",
             excerpt=excerpt if searching else replace(excerpt, highlights=[]),
             why=reasons(query, ranked, spans),
-            superseded_by=view.snapshot.id(view.replaced_by[row][0]) if row in view.replaced_by else None,
+            superseded_by=view.successor(row),
             linked=bool(query.linked[row]),
-            title_highlights=merged(
-                [(a, b) for a, b, term in term_spans(ticket.title) if searching and term in weights]
-            ),
+            title_highlights=merged([(a, b) for a, b, term in in_title if term in weights]),
             signals=_shares(query, ranked) if explain else None,
         )
         results.append(result)

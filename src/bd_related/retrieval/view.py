@@ -7,7 +7,7 @@ import numpy as np
 
 from bd_related.index.arrays import Floats, Mask, Table, sum_by
 from bd_related.index.follower import Index
-from bd_related.index.passages import Field
+from bd_related.index.passages import Field, Passage, passages_of
 from bd_related.index.segment import Edge
 from bd_related.retrieval.graph import Graph
 from bd_related.store.cache import key_of
@@ -58,8 +58,14 @@ class View:
             return ticket
         return replace(ticket, status=IN_PROGRESS if self.in_progress[row] else OPEN, closed=None)
 
-    def passage_rows(self, row: int) -> slice:
-        return slice(*self.snapshot.passage_starts[row : row + 2])
+    def shown_passages(self, row: int, ticket: Ticket) -> dict[int, Passage]:
+        """The visible passages of the ticket in `row`, by their numbers in the snapshot."""
+        numbered = enumerate(passages_of(ticket), self.snapshot.passage_starts[row])
+        return {number: passage for number, passage in numbered if self.visible[number]}
+
+    def successor(self, row: int) -> str | None:
+        """The ID of the ticket that holds in place of this one."""
+        return self.snapshot.id(self.replaced_by[row][0]) if row in self.replaced_by else None
 
     def repeated(self, among: Mask) -> Mask:
         """The passages of `among` whose whole field stands, word for word, on many tickets."""

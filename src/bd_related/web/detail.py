@@ -78,7 +78,7 @@ def detail_of(view: View, row: int, warnings: list[str]) -> Detail:
         ticket=Summary.of(ticket),
         priority=ticket.priority,
         labels=list(ticket.labels),
-        superseded_by=view.snapshot.id(view.replaced_by[row][0]) if row in view.replaced_by else None,
+        superseded_by=view.successor(row),
         sections=sections,
         links=[Neighbour(**vars(Summary.of(view.ticket(other))), relation=name) for other, name in shown],
         more_links=len(relations) - len(shown),

@@ -1,5 +1,5 @@
 import { api, h, notice, region, remember } from "./dom.js";
-import { choices, idLink, meta, quote, ticketHref, titleLink } from "./parts.js";
+import { choices, epicHeading, meta, quote, ticketHref, titleLink } from "./parts.js";
 
 const LISTED = 4;
 const COLUMNS = { ready: "Ready", blocked: "Blocked", in_progress: "In progress", closed: "Recently closed" };
@@ -29,8 +29,7 @@ function lanes(columns) {
       const kept = column.cards.filter((card) => card.epic?.id === epic?.id);
       return [name, { total: kept.length, cards: kept.map((card) => ({ ...card, epic: null })) }];
     });
-    const name = epic ? [h("a", { href: ticketHref(epic.id) }, epic.title), " ", idLink(epic.id)] : "Outside any epic";
-    return h("section", { class: "group lane" }, h("h2", {}, name), grid(Object.fromEntries(own)));
+    return h("section", { class: "group lane" }, epicHeading(epic), grid(Object.fromEntries(own)));
   });
   return [sections, cut && h("p", { class: "summary" }, "Only the first tickets of each column are shown.")];
 }

@@ -1,5 +1,5 @@
 import { api, h, notice, region, remember } from "./dom.js";
-import { choices, count, idLink, result, ticketHref } from "./parts.js";
+import { choices, count, epicHeading, result } from "./parts.js";
 
 const PERIODS = [["1d", "24 hours"], ["7d", "7 days"], ["30d", "30 days"]];
 const WEEK_MS = 7 * 24 * 3600 * 1000;
@@ -45,7 +45,7 @@ const group = ({ epic, decisions }) =>
   h(
     "section",
     { class: "group" },
-    h("h2", {}, epic ? [h("a", { href: ticketHref(epic.id) }, epic.title), " ", idLink(epic.id)] : "Outside any epic"),
+    epicHeading(epic),
     h("ol", { class: "list" }, decisions.map((decision) => result(decision))),
   );
 

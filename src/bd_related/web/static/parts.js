@@ -4,7 +4,8 @@ import { h } from "./dom.js";
 export const words = (name) => name.replaceAll("_", " ");
 export const ticketHref = (id) => `#/ticket/${encodeURIComponent(id)}`;
 export const day = (time) => time && h("time", { datetime: time, title: time }, time.slice(0, 10));
-export const idLink = (id) => h("a", { class: "id", href: ticketHref(id) }, id);
+const idLink = (id) => h("a", { class: "id", href: ticketHref(id) }, id);
+export const epicHeading = (epic) => h("h2", {}, epic ? [h("a", { href: ticketHref(epic.id) }, epic.title), " ", idLink(epic.id)] : "Outside any epic");
 export const count = (number, noun, plural = `${noun}s`) => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 
 export function state(ticket) {
