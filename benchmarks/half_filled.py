@@ -15,12 +15,11 @@ import numpy as np
 
 from bd_related.eval.benches import open_benches
 from bd_related.eval.runs import Bench
-from bd_related.index.follower import Index
 from bd_related.retrieval.ranker import PLACES, rank
 
 
 def halves(bench: Bench) -> dict[str, np.ndarray]:
-    tickets = bench.index.snapshot.tickets
+    tickets = bench.snapshot.documents
     place = np.argsort(np.lexsort((-tickets["created"], -tickets["closed"])))
     return {"a random half": tickets["key"] % 2 == 0, "the open and recent half": place < len(tickets) / 2}
 
@@ -28,15 +27,17 @@ def halves(bench: Bench) -> dict[str, np.ndarray]:
 def main() -> None:
     shares: dict[tuple[str, str], dict[str, list[bool]]] = {}
     for bench in open_benches(Path(sys.argv[1]), Path(), Path(sys.argv[2]))[0]:
-        snapshot = bench.index.snapshot
+        snapshot = bench.snapshot
         for name, half in halves(bench).items():
             for gold in (gold for gold in bench.queries if gold.kind in ("judged", "cited", "asked")):
                 kept = half | (np.arange(len(half)) == snapshot.row_of(gold.ticket))
-                vectors = bench.index.vectors.only(snapshot.passages["text"][kept[snapshot.passage_ticket]])
-                for state, index in (("half filled", Index(snapshot, vectors)), ("filled", bench.index)):
-                    query = replace(bench, index=index).query(gold)
+                vectors = snapshot.vectors.only(snapshot.passages["text_key"][kept[snapshot.passage_rows]])
+                for state, used in (("half filled", replace(snapshot, vectors=vectors)), ("filled", snapshot)):
+                    asked = replace(bench, snapshot=used).ask(gold)
                     found = shares.setdefault(("searches" if gold.text else "claims", name), {}).setdefault(state, [])
-                    found += (half[result.row] for result in (rank(query, PLACES) if query else ()))
+                    found += (
+                        half[result.row] for result in (rank(asked.view, asked.candidates, PLACES) if asked else ())
+                    )
     for (queries, name), states in sorted(shares.items()):
         print(f"{queries}, {name}:", ", ".join(f"{fmean(found):.1%} when {state}" for state, found in states.items()))
 

@@ -20,9 +20,10 @@ from pathlib import Path
 import numpy as np
 from harness import PROGRAM, Case, Project, compare, measure, read_tickets
 
-from bd_related.index.models import DEFAULT_MODEL, prepare_model
+from bd_related.embed.loading import prepare_model
+from bd_related.embed.models import DEFAULT_MODEL
 from bd_related.index.vectors import Vectors, save_vectors, vectors_path
-from bd_related.retrieval.session import open_session
+from bd_related.tracker import open_tracker
 
 TEXTS = ("title", "description", "design", "acceptance_criteria", "notes", "close_reason")
 
@@ -43,12 +44,12 @@ def repeated(folder: Path) -> Iterator[dict]:
 
 
 def add_random_vectors(project: Project) -> None:
-    session = open_session(project.root, None)
-    keys = session.current().index.texts
+    tracker = open_tracker(project.root, None)
+    keys = tracker.view()[0].snapshot.text_keys
     codes = np.random.default_rng(0).integers(-127, 128, (len(keys), 384), np.int8)
     scales = 1 / np.sqrt(np.einsum("ij,ij->i", codes, codes, dtype=np.float32))
     save_vectors(
-        Vectors(prepare_model(DEFAULT_MODEL), keys, scales, codes), vectors_path(session.source.cache, DEFAULT_MODEL)
+        Vectors(prepare_model(DEFAULT_MODEL), keys, scales, codes), vectors_path(tracker.source.cache, DEFAULT_MODEL)
     )
 
 
@@ -60,7 +61,7 @@ def main() -> None:
             print(f"\n{size:,} tickets, {project.export.stat().st_size / 2**20:.0f} MB")
             for name, words in (
                 ("first query: words and graph", ["status"]),
-                ("then DuckDB", ["index", "--no-vectors"]),
+                ("then index, which writes DuckDB", ["index", "--no-vectors"]),
             ):
                 seconds, megabytes = measure(Case(name, [PROGRAM, *words]), project.root)
                 print(f"{name:52} {seconds:7.1f} s {megabytes:15.0f} MB", flush=True)

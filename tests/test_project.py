@@ -1,6 +1,7 @@
 """The shape of the package: its borders, its start-up and its wheel."""
 
 import ast
+import graphlib
 import json
 import os
 import re
@@ -12,19 +13,41 @@ import pytest
 from factory import ROOT, cli
 
 PACKAGE = ROOT / "src/bd_related"
-LAYERS = ["errors", "limits", "store", "index", "retrieval", "eval", "agents", "web", "cli"]
+LAYERS = [
+    *("errors", "limits", "times", "files", "cache", "document", "text", "sources", "embed", "index", "store"),
+    *("retrieval", "answers", "tracker", "eval", "agents", "web", "cli", "__main__"),
+]
 
 
-def test_imports_run_one_way():
-    upward = []
-    for path in PACKAGE.glob("*/*.py"):
+def import_graph():
+    """What each file imports of ours, inside functions and for type checking too."""
+    paths = {".".join(path.relative_to(PACKAGE).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
+    del paths["__init__"]  # the public face, which names the tracker and holds the version
+    graph = {}
+    for module, path in paths.items():
+        names = set()
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                assert not getattr(node, "level", 0), f"{path} has a relative import"
-                names = [f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names]
-                parts = [found[1] for name in names if (found := re.search(r"bd_related\.([a-z]+)", name))]
-                upward += [(path.name, part) for part in parts if LAYERS.index(part) > LAYERS.index(path.parent.name)]
-    assert upward == []
+            if isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{path} has a relative import"
+                names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+            elif isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+        graph[module] = {other for other in paths if f"bd_related.{other}" in names}
+    return graph
+
+
+def test_imports_run_one_way_and_in_no_circle():
+    graph = import_graph()
+    assert "retrieval.ranker" in graph["tracker"]
+    layer = {module: LAYERS.index(module.partition(".")[0]) for module in graph}
+    assert [(module, other) for module in graph for other in graph[module] if layer[other] > layer[module]] == []
+    graphlib.TopologicalSorter(graph).prepare()  # raises CycleError
+
+
+def test_the_architecture_page_gives_the_true_import_order():
+    page = (ROOT / "docs/architecture.md").read_text().partition("## The parts")[2].partition("\n## ")[0]
+    first_cells = " ".join(re.findall(r"^\| (.*?) \|", page, re.MULTILINE))
+    assert re.findall(r"`(\w+)", first_cells) == LAYERS[:-1]
 
 
 def imported(done):
@@ -32,21 +55,25 @@ def imported(done):
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
 
 
-@pytest.mark.parametrize("arguments", [["velo-p7t"], ["velo-p7t", "-n", "5"], ["status"]])
-def test_a_claim_imports_nothing_heavy(example, arguments):
+HEAVY = {"duckdb", "rich", "filelock", "onnxruntime", "huggingface_hub", "fastapi", "mcp", "torch", "markdown_it"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "banned"),
+    [(["velo-p7t"], {*HEAVY, "typer"}), (["velo-p7t", "-n", "5"], {*HEAVY, "typer"}), (["status"], HEAVY)],
+)
+def test_a_claim_imports_nothing_heavy(example, arguments, banned):
     modules = imported(example.run(*arguments, PYTHONPROFILEIMPORTTIME="1"))
     assert "numpy" in modules
-    assert not modules & {"duckdb", "rich", "filelock", "onnxruntime", "huggingface_hub", "fastapi", "mcp", "torch"}
+    assert not modules & banned
 
 
 @pytest.mark.parametrize("command", ["ls", "git commit -m 'close the claim'"])
 def test_the_hook_on_another_command_imports_next_to_nothing(command):
     payload = json.dumps({"tool_input": {"command": command}})
-    assert not imported(cli("hook", "claude", input=payload, PYTHONPROFILEIMPORTTIME="1")) & {
-        "numpy",
-        "typer",
-        "dataclasses",
-    }
+    modules = imported(cli("hook", "claude", input=payload, PYTHONPROFILEIMPORTTIME="1"))
+    assert "bd_related" in modules
+    assert not modules & {"numpy", "typer", "dataclasses", "tree_sitter"}
 
 
 def test_the_wheel_works_outside_the_checkout_and_needs_no_torch(example, tmp_path):

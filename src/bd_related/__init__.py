@@ -11,7 +11,7 @@ TYPE_CHECKING = False  # importing `typing` would slow down every hook call
 if TYPE_CHECKING:
     from os import PathLike
 
-    from bd_related.retrieval.tracker import Tracker
+    from bd_related.tracker import Tracker
 
 __all__ = ["BdRelatedError", "UnknownTicketError", "open"]
 __version__ = "0.1.0"
@@ -21,8 +21,7 @@ def open(path: str | PathLike[str] = ".", *, vectors: bool = True, model: str | 
     """Open the workspace found from a folder, or an export file. The object follows later changes."""
     from pathlib import Path
 
-    from bd_related.retrieval.session import open_session
-    from bd_related.retrieval.tracker import Tracker
+    from bd_related.tracker import open_tracker
 
     place = Path(path)
-    return Tracker(open_session(place, None if place.is_dir() else place, vectors=vectors, model=model))
+    return open_tracker(place, None if place.is_dir() else place, vectors=vectors, model=model)

@@ -11,7 +11,7 @@ def main() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and not {"--help", "-h"} & set(arguments):
-        from bd_related.agents.hook import main as hook
+        from bd_related.agents.hook.main import main as hook
 
         sys.exit(hook(arguments[1:]))
     from bd_related.cli.run import run

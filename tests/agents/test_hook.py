@@ -3,7 +3,8 @@ import json
 import pytest
 from factory import Project, cli, example_records, fillers, ticket
 
-from bd_related.agents.events import read_events
+from bd_related.agents.hook.events import read_events
+from bd_related.agents.hook.payload import Payload
 
 
 def updated(*ids):
@@ -11,7 +12,7 @@ def updated(*ids):
 
 
 def events_of(command, output=""):
-    return read_events({"cwd": "/p", "tool_input": {"command": command}, "tool_response": {"stdout": output}})
+    return read_events(Payload({"cwd": "/p", "tool_input": {"command": command}, "tool_response": {"stdout": output}}))
 
 
 NEXT = "✓ Closed t-a1b — A: Kept it\n✓ Auto-claimed next ready issue: t-c3d — C (P2)"
@@ -66,6 +67,18 @@ STEP = "✓ Closed t-a1b — A: Kept it\n\nNext ready in molecule:\n  t-c3d: C\n
         ("mise exec -- sudo -u dev bd update a1b --claim", updated("t-a1b"), ["t-a1b"]),
         ("head -1 ids | xargs -I ID bd update ID --claim", updated("t-a1b"), ["t-a1b"]),
         ("head -1 ids | xargs -I{} bd update {} --claim", updated("t-a1b"), ["t-a1b"]),
+        ('take() { bd update "$1" --claim; }; take a1b', updated("t-a1b"), ["t-a1b"]),
+        ("again() { again; bd update t-a1b --claim; }; again", "", ["t-a1b"]),
+        ("bd update t-a1b >/dev/null --claim", "", ["t-a1b"]),
+        ("make && bd update t-a1b --claim >log", "Built", ["t-a1b"]),
+        ("cat <<E >notes; bd update t-a1b --claim\nhello\nE", updated("t-a1b"), ["t-a1b"]),
+        ("cat <<E && bd update t-a1b --claim\nhello\nE", updated("t-a1b"), ["t-a1b"]),
+        ("OUT=$(bd update t-a1b --claim)", "", ["t-a1b"]),
+        ("bd update t-a1b --claim; echo 'never closed", "", ["t-a1b"]),
+        ("bd update a1b --claim", "\x1b[32m✓\x1b[0m Updated issue: t-a1b — A", ["t-a1b"]),
+        pytest.param("true && " * 3000 + "bd update t-a1b --claim", "", ["t-a1b"], id="a long chain"),
+        ("take() { bd update t-a1b --claim; }", "", []),
+        ("function take {\n  bd update t-a1b --claim\n}\nls", "", []),
         ("git diff --quiet && bd update t-a1b --claim", "Exit code 1", []),
         ("bd update a1b -p 1; false && bd update a1b --claim", updated("t-a1b"), []),
         ("bd update t-a1b --claim >/dev/null", "Error: no beads database found", []),
@@ -83,7 +96,7 @@ STEP = "✓ Closed t-a1b — A: Kept it\n\nNext ready in molecule:\n  t-c3d: C\n
     ],
 )
 def test_claims_are_recognised(command, output, claimed):
-    assert events_of(command, output).claimed == claimed
+    assert list(events_of(command, output).claimed) == claimed
 
 
 @pytest.mark.parametrize(
@@ -99,7 +112,7 @@ def test_claims_are_recognised(command, output, claimed):
     ],
 )
 def test_the_claims_own_workspace_is_used(command, folder, beads_dir):
-    place = events_of(command).places["a"]
+    place = events_of(command).claimed["a"]
     assert (place[0].rstrip("/"), place[1]) == (folder, beads_dir)
 
 

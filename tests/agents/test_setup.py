@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from bd_related.agents.setup import HARNESSES
+from bd_related.agents.install.setup import HARNESSES
 
 FILES = {name: harness.file for name, harness in HARNESSES.items()} | {"agents": "AGENTS.md"}
 OWN = '{\r\n\t"model": "größer", "hooks": {"SessionStart": [{"hooks": [{"command": "bd prime"}]}], "PostToolUse": []}}'

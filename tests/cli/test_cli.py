@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -20,7 +21,8 @@ def test_json_has_the_documented_shape_and_equals_the_python_answer(example):
 
 
 def test_the_readme_shows_real_output(example):
-    assert example.run("velo-p7t").stdout in (ROOT / "README.md").read_text()
+    shown = re.search(r"```text\n\$ bd-related velo-p7t\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    assert example.run("velo-p7t").stdout == shown
 
 
 def test_the_cli_page_matches_help():
@@ -28,9 +30,10 @@ def test_the_cli_page_matches_help():
 
 
 def test_options_may_stand_before_or_after(example):
-    expected = example.run("search", "docks", "-n", 2).stdout
-    assert cli("-C", example.root, "-n2", "search", "docks").stdout == expected
-    assert cli("-C", example.root, "p7t").stdout == example.run("p7t").stdout
+    searched, claimed = example.run("search", "docks", "-n", 2).stdout, example.run("p7t").stdout
+    assert (searched.count("why: "), claimed.count("why: ")) == (2, 3)
+    assert cli("-C", example.root, "-n2", "search", "docks").stdout == searched
+    assert cli("-C", example.root, "p7t").stdout == claimed
 
 
 @pytest.mark.parametrize(

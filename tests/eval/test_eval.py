@@ -13,8 +13,8 @@ from bd_related.eval.metrics import interval, paired_p_value
 from bd_related.eval.mine import mine
 from bd_related.eval.report import summarise
 from bd_related.eval.runs import ABLATIONS, RANKERS, run
-from bd_related.retrieval.search import Search
-from bd_related.retrieval.session import open_session
+from bd_related.retrieval.search import search_of
+from bd_related.tracker import open_tracker
 
 GOLDSET = EXAMPLES / "goldset.jsonl"
 
@@ -36,9 +36,9 @@ def test_eval_ranks_as_a_users_query_does(example):
     example.json("eval", "run", GOLDSET, "--run-file", "run")
     rows = [line.split() for line in (example.root / "run").read_text().splitlines()]
     for name, command in (("feedback", ["velo-p7t"]), ("celery", ["search", "why not Celery"])):
-        assert [row[2] for row in rows if row[0] == name] == [
-            r["id"] for r in example.json(*command, "-n", 10)["results"]
-        ]
+        ranked = [row[2] for row in rows if row[0] == name]
+        assert len(ranked) == 10
+        assert ranked == [result["id"] for result in example.json(*command, "-n", 10)["results"]]
 
 
 def test_eval_waits_for_its_vectors(project):
@@ -78,7 +78,7 @@ def test_our_bm25_orders_like_rank_bm25(project):
     rng = np.random.default_rng(0)
     texts = [" ".join(f"w{n}x" for n in rng.integers(0, 300, rng.integers(5, 40))) for _ in range(60)]
     project.write(*(ticket(f"t-{n}", "", text) for n, text in enumerate(texts)))
-    ours = Search(open_session(project.root, None).view()[0], "w1x w2x w3x w4x").signal("bm25")
+    ours = search_of(project.open().view()[0], "w1x w2x w3x w4x").bm25
     theirs = BM25Okapi([text.split() for text in texts], k1=1.2).get_scores(["w1x", "w2x", "w3x", "w4x"])
     assert np.corrcoef(ours, theirs)[0, 1] > 0.999
 
@@ -112,8 +112,8 @@ def test_mining_follows_the_rules(project):
 @needs_shared
 @pytest.mark.parametrize("name", ["abacus", "goread2", "maw", "serpent"])
 def test_mining_finds_nearly_the_shared_queries(name):
-    index = open_session(SHARED, SHARED / f"trackers/{name}.jsonl", vectors=False).current().index
-    ours = {(query.id, *query.relevant) for query in mine(index)}
+    view = open_tracker(SHARED, SHARED / f"trackers/{name}.jsonl", vectors=False).view()[0]
+    ours = {(query.id, *query.relevant) for query in mine(view)}
     shared = load_goldset(SHARED / f"goldsets/{name}.jsonl").queries
     theirs = {(q.id, *sorted(q.relevant)) for q in shared if q.kind in ("cited", "unlinked", "masked")}
     assert len(ours & theirs) / len(ours | theirs) > 0.9
@@ -128,9 +128,10 @@ def test_words_and_graph_alone_stay_above_the_quick_blend():
 
 
 @needs_shared
-@pytest.mark.parametrize("name", ["beads", "jsrc", "reformer", "genes-ts"])
-def test_trackers_without_a_goldset_can_be_read_and_scored(name):
+@pytest.mark.parametrize(("name", "tickets"), [("beads", 2372), ("jsrc", 72), ("reformer", 82), ("genes-ts", 464)])
+def test_trackers_without_a_goldset_can_be_read_and_scored(name, tickets):
     path = SHARED / f"trackers/{name}.jsonl"
-    assert json.loads(cli("status", "--tracker", path, "--json").stdout)["warnings"] == []
-    done = cli("eval", "run", "--tracker", path, "--no-vectors")
-    assert "recall@3" in done.stdout or "nothing to mine" in done.stderr
+    status = json.loads(cli("status", "--tracker", path, "--json").stdout)
+    assert (status["tickets"], status["warnings"]) == (tickets, [])
+    kinds = json.loads(cli("eval", "run", "--tracker", path, "--no-vectors", "--json").stdout)["kinds"]
+    assert max(kind["metrics"]["recall@10"] for kind in kinds.values()) > 0.5

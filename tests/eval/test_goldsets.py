@@ -71,7 +71,7 @@ def test_a_bad_row_is_named_by_line(text, message, tmp_path):
 def test_the_rows_of_one_query_add_up(tmp_path):
     (tmp_path / "gold").write_text("ticket,relevant,grade,exclude,mask\nt-1,t-2,2,,\nt-1,t-3,1,t-4,yes")
     [query] = load_goldset(tmp_path / "gold").queries
-    assert (query.relevant, query.exclude, query.mask) == ({"t-2": 2, "t-3": 1}, ("t-4",), True)
+    assert (query.relevant, query.exclude, query.hide_links) == ({"t-2": 2, "t-3": 1}, ("t-4",), True)
 
 
 def test_a_kind_is_the_same_in_any_case(tmp_path):

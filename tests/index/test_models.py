@@ -5,11 +5,9 @@ import numpy as np
 import pytest
 from factory import example_records, fillers, ids, require, ticket, wait_until
 
-from bd_related.index.encoder import load_encoder
-from bd_related.index.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
-from bd_related.index.passages import MODEL_TOKENS
-from bd_related.index.writer import most_useful_first, write_now
-from bd_related.retrieval.session import open_session
+from bd_related.embed.loading import load_encoder, prepare_model
+from bd_related.embed.models import DEFAULT_MODEL, MODEL_TOKENS, MULTILINGUAL_MODEL
+from bd_related.index.writer import most_useful_first
 
 TEXTS = ["Retry", "Uploads back off exponentially; 缓存不落盘.", "A note that is longer than the model reads. " * 80]
 
@@ -52,7 +50,7 @@ def test_a_cached_model_needs_no_connection(example, monkeypatch):
     attempts = []
     monkeypatch.setattr(socket.socket, "connect", lambda _, address: attempts.append(address))
     example.write(*example_records(), ticket("velo-new", "Heron"))
-    assert write_now(open_session(example.root, None).source, DEFAULT_MODEL) == 1
+    assert example.open(vectors=True).index().embedded == 1
     assert ids(example.open(vectors=True).search("wading bird"))[0] == "velo-new"
     assert attempts == []
 
@@ -70,8 +68,8 @@ def test_open_and_recent_tickets_are_embedded_first(project):
     project.write(
         ticket("t-1", "Old", reason="", on=1), ticket("t-2", "Open", on=0), ticket("t-3", "New", reason="", on=5)
     )
-    index = open_session(project.root, None).current().index
-    assert list(most_useful_first(index.snapshot, index.texts)) == ["Open", "New", "Old"]
+    snapshot = project.open().view()[0].snapshot
+    assert list(most_useful_first(snapshot, snapshot.text_keys)) == ["Open", "New", "Old"]
 
 
 def test_status_recommends_the_multilingual_model_only_for_other_languages(project, example):

@@ -11,9 +11,9 @@ import duckdb
 import pytest
 from factory import PROGRAM, Project, day, example_records, fillers, ids, ticket, wait_until
 
-from bd_related.index import arrays, follower
-from bd_related.store.cache import prepare
-from bd_related.store.source import open_source
+from bd_related.cache import prepare
+from bd_related.index import follower, snapshot
+from bd_related.sources.source import open_source
 
 
 def edit_at_random(records, rng, step):
@@ -85,6 +85,7 @@ def test_the_first_query_answers_at_once_and_vectors_follow(project):
     assert ["vectors will follow" in warning for warning in first["warnings"]] == [True]
     wait_until(lambda: (s := project.json("status"))["vectors_done"] == s["vectors_total"] and not s["writer_running"])
     assert project.json("velo-p7t")["warnings"] == []
+    assert not (project.cache / "related.duckdb").exists()
 
 
 def test_with_background_work_off_a_query_starts_nothing(project):
@@ -107,12 +108,15 @@ def test_queries_answer_while_the_writer_works_and_it_resumes_when_killed(projec
     assert resumed["embedded"] <= resumed["vectors_total"] - done
 
 
-def test_a_query_answers_while_another_program_holds_duckdb(example):
-    with duckdb.connect(example.cache / "related.duckdb"):
+def test_an_open_connection_to_duckdb_stops_nothing(example):
+    count = "SELECT count(*) FROM tickets"
+    with duckdb.connect(example.cache / "related.duckdb", read_only=True) as db:
         example.write(*example_records(), ticket("velo-new", "Heron"))
         assert example.json("search", "heron")["results"][0]["id"] == "velo-new"
-        assert "another program" in example.run("index").stderr
-    assert example.json("index")["embedded"] == 1
+        assert example.json("index")["embedded"] == 1
+        assert db.sql(count).fetchall() == [(60,)]
+    with duckdb.connect(example.cache / "related.duckdb", read_only=True) as db:
+        assert db.sql(count).fetchall() == [(61,)]
 
 
 DAMAGE = {
@@ -130,15 +134,18 @@ def test_a_corrupt_cache_heals(example, damage):
     assert example.json("velo-p7t")["results"] == plain["results"]
     example.json("index")
     assert example.json("velo-p7t") == before
+    with duckdb.connect(example.cache / "related.duckdb", read_only=True) as db:
+        assert db.sql("SELECT count(*) FROM tickets").fetchall() == [(60,)]
 
 
 def test_a_cache_of_another_format_is_rebuilt(project, monkeypatch):
     project.write(ticket("t-1", "Heron"))
     with monkeypatch.context() as old_release:
-        old_release.setattr(arrays, "_MAGIC", b"bdrel000")
+        old_release.setattr(snapshot, "FORMAT", 0)
         project.open().search("heron")
+    assert (project.cache / "snapshot.bin").read_bytes().startswith(b"bdrel000")
     assert ids(project.open().search("heron")) == ["t-1"]
-    assert (project.cache / "snapshot.bin").read_bytes().startswith(arrays._MAGIC)
+    assert (project.cache / "snapshot.bin").read_bytes().startswith(b"bdrel%03d" % snapshot.FORMAT)
 
 
 def test_a_full_disk_still_gives_an_answer(project):
@@ -159,7 +166,7 @@ def test_the_users_cache_serves_where_the_workspace_cannot_be_written(project):
 
 def test_rebuild_starts_over(example):
     done = example.json("index", "--rebuild")
-    assert done["embedded"] == done["vectors_total"]
+    assert done["embedded"] == done["vectors_total"] > 0
 
 
 def test_a_deleted_workspace_is_not_made_again_for_its_cache(example):

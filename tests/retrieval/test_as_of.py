@@ -42,7 +42,9 @@ def check_against_a_copy(path, folder, *, vectors):
         if vectors:
             copy.json("index")
         then = copy.open(vectors=vectors)
-        for record in [r for r in kept if not r.get("ephemeral")][:: len(kept) // 12]:
+        records_then = [r for r in kept if not r.get("ephemeral")][:: len(kept) // 12]
+        assert any(then.related(record["id"]).results for record in records_then)
+        for record in records_then:
             assert whole.related(record["id"], 10, as_of=time).results == then.related(record["id"], 10).results
             assert scores(whole.search(record["title"], as_of=time)) == scores(then.search(record["title"]))
 

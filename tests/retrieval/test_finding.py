@@ -4,9 +4,9 @@ import pytest
 from factory import day, example_records, fillers, ids, ticket
 
 from bd_related import UnknownTicketError
-from bd_related.retrieval.claim import Claim
-from bd_related.retrieval.ranker import rank
-from bd_related.retrieval.session import open_session
+from bd_related.retrieval.candidates import claim_candidates
+from bd_related.retrieval.claim import claim_of
+from bd_related.retrieval.ranker import rank, shipped_weights
 
 CLAIM = ticket("t-q", "Uploader retry backoff", "The uploader gives up after a timeout.", on=20)
 
@@ -128,6 +128,7 @@ def test_a_short_ranking_is_the_start_of_a_long_one(example):
     tracker = example.open(vectors=True)
     for record in example_records()[::4]:
         for n in (1, 3):
+            assert len(tracker.related(record["id"], n).results) == n
             assert tracker.related(record["id"], n).results == tracker.related(record["id"], 50).results[:n]
             assert tracker.search(record["title"], n).results == tracker.search(record["title"], 50).results[:n]
 
@@ -157,8 +158,8 @@ def test_the_best_unlinked_ticket_gets_a_place_and_unlinked_leaves_out_the_rest(
     found = ticket("t-u", "Uploader backoff", "It doubles after a timeout, or whenever storage throttles.", on=9)
     tracker = project.write(*fillers(), claim, *linked, found).open()
     assert [result.linked for result in tracker.related("t-q").results] == [True, True, False]
-    view = open_session(project.root, None).view()[0]
-    unkept = rank(Claim(view, view.snapshot.row_of("t-q")), 3, keep_place=False)
+    view = tracker.view()[0]
+    unkept = rank(view, claim_candidates(view, claim_of(view, view.snapshot.row_of("t-q"))), 3, keep_place=False)
     assert "t-u" not in [view.snapshot.id(result.row) for result in unkept]
     assert ids(tracker.related("t-q", unlinked=True)) == ["t-u"]
 
@@ -196,10 +197,21 @@ def test_a_filter_that_no_ticket_meets_is_pointed_out(example):
     assert answer.warnings == ["no ticket has the status 'opne'"]
 
 
-def test_the_shares_of_a_score_add_up(example):
+def test_the_signals_account_for_the_whole_score_unless_a_rule_lifted_it(example):
     tracker = example.open(vectors=True)
-    for answer in (tracker.related("velo-g5c", explain=True), tracker.search("how do docks talk", explain=True)):
-        assert all(sum(result.signals.values()) == pytest.approx(1, abs=0.02) for result in answer.results)
+    answers = tracker.related("velo-g5c", explain=True), tracker.search("how do docks talk to the server", explain=True)
+    results = [result for answer in answers for result in answer.results]
+    lifted = [any(reason.startswith("replaces") for reason in result.why) for result in results]
+    assert ["replaces" in result.signals for result in results] == lifted
+    assert False in lifted
+    assert [sum(result.signals.values()) for result in results] == pytest.approx([1] * len(results), abs=0.01)
+
+
+def test_a_signals_share_is_its_weight_times_its_value(project):
+    records = ticket("t-1", "Heron"), ticket("t-2", "Heron nests and heron food", reason="Reeds")
+    best = project.write(*fillers(), *records).open().search("heron", explain=True).results[0]
+    weight = shipped_weights()["search_without_vectors"].signals["coverage"]  # its value is 1: no word is missing
+    assert best.signals["coverage"] == pytest.approx(weight / best.score, abs=0.001)
 
 
 @pytest.fixture

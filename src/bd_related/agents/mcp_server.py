@@ -7,19 +7,19 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from bd_related import __version__
+from bd_related.answers.render import render_answer
+from bd_related.answers.types import Answer
 from bd_related.errors import BdRelatedError
-from bd_related.retrieval.answer import Answer
-from bd_related.retrieval.render import render_answer, single_line, without_tags
-from bd_related.retrieval.session import Session
-from bd_related.retrieval.tracker import Tracker
+from bd_related.text.harmless import single_line
+from bd_related.tracker import Tracker
 
 _READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
-def serve_stdio(open_session: Callable[[], Session]) -> None:
+def serve_stdio(open_tracker: Callable[[], Tracker]) -> None:
     """The tracker is opened by the first call, so that a missing one reaches the agent as a message."""
     server = MCPServer("bd-related", version=__version__, log_level="WARNING")
-    tracker = cache(lambda: Tracker(open_session()))
+    tracker = cache(open_tracker)
 
     @server.tool(annotations=_READ_ONLY)
     def related(id: str, n: int = 3, unlinked: bool = False) -> CallToolResult:
@@ -40,6 +40,4 @@ def _result(ask: Callable[[], Answer]) -> CallToolResult:
     except BdRelatedError as error:
         return CallToolResult(content=[TextContent(type="text", text=single_line(str(error)))], is_error=True)
     text = "\n".join([render_answer(answer), *(f"Warning: {single_line(warning)}" for warning in answer.warnings)])
-    return CallToolResult(
-        content=[TextContent(type="text", text=without_tags(text))], structured_content=answer.to_dict()
-    )
+    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=answer.to_dict())

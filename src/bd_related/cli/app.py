@@ -117,12 +117,9 @@ def decisions(
       bd-related decisions --since 2026-03-01
     """
     from bd_related.cli.reports import render_decisions
-    from bd_related.retrieval.decisions import decisions_since
-    from bd_related.retrieval.session import open_session
-    from bd_related.store.times import parse_typed
+    from bd_related.tracker import open_tracker
 
-    view, warnings = open_session(directory, tracker, vectors=False).view(as_of)
-    found = decisions_since(view, parse_typed(since, view.as_of), n, warnings)
+    found = open_tracker(directory, tracker, vectors=False).decisions(since, n, as_of=as_of)
     output.show(found, lambda: render_decisions(found), as_json=as_json)
 
 
@@ -139,18 +136,15 @@ def index(
 
     Queries do this by themselves in the background. After an interruption it goes on where it stopped.
     """
-    from bd_related.cli.reports import Indexed, render_status
-    from bd_related.index.models import remember_model
-    from bd_related.index.writer import write_now
-    from bd_related.retrieval.session import open_session
-    from bd_related.retrieval.status import status_of
+    from bd_related.cli.reports import render_status
+    from bd_related.embed.models import remember_model
+    from bd_related.tracker import open_tracker
 
-    session = open_session(directory, tracker, vectors=not no_vectors, model=model, remember=False)
+    opened = open_tracker(directory, tracker, vectors=not no_vectors, model=model, remember=False)
     with output.progress_bars() as progress:
-        embedded = write_now(session.source, session.model, rebuild=rebuild, progress=progress)
-    if model and session.model:
-        remember_model(session.model, session.source.cache)
-    done = Indexed(**vars(status_of(session)), embedded=embedded)
+        done = opened.index(rebuild=rebuild, progress=progress)
+    if model and opened.model:  # only once it has worked
+        remember_model(opened.model, opened.source.cache)
     output.show(done, lambda: render_status(done), as_json=as_json)
 
 
@@ -164,10 +158,9 @@ def status(
 ) -> None:
     """The source and its age, counts, vectors done and the model."""
     from bd_related.cli.reports import render_status
-    from bd_related.retrieval.session import open_session
-    from bd_related.retrieval.status import status_of
+    from bd_related.tracker import open_tracker
 
-    found = status_of(open_session(directory, tracker, vectors=not no_vectors, model=model, remember=False))
+    found = open_tracker(directory, tracker, vectors=not no_vectors, model=model, remember=False).status()
     output.show(found, lambda: render_status(found), as_json=as_json)
 
 
@@ -188,8 +181,8 @@ def setup(
       bd-related setup claude
       bd-related setup shim --remove
     """
-    from bd_related.agents.setup import project_root, set_up_guide, set_up_hook
-    from bd_related.agents.shim import set_up_shim
+    from bd_related.agents.install.setup import project_root, set_up_guide, set_up_hook
+    from bd_related.agents.install.shim import set_up_shim
 
     if target == "shim":
         changes = set_up_shim(remove=remove)
@@ -206,7 +199,7 @@ def setup(
 @app.command()
 def hook(harness: Annotated[Harness, Argument(help="Whose JSON is on stdin.")], no_vectors: NoVectors = False) -> None:
     """Answer a harness after a tool call. `setup` installs this; it always exits 0."""
-    from bd_related.agents.hook import main
+    from bd_related.agents.hook.main import main
 
     main([harness, *["--no-vectors"] * no_vectors])
 
@@ -217,9 +210,9 @@ def mcp(
 ) -> None:
     """Offer `related` and `search` as MCP tools over stdio."""
     from bd_related.agents.mcp_server import serve_stdio
-    from bd_related.retrieval.session import open_session
+    from bd_related.tracker import open_tracker
 
-    serve_stdio(lambda: open_session(directory, tracker, vectors=not no_vectors, model=model))
+    serve_stdio(lambda: open_tracker(directory, tracker, vectors=not no_vectors, model=model))
 
 
 @app.command()
@@ -233,8 +226,8 @@ def serve(
     no_vectors: NoVectors = False,
 ) -> None:
     """Serve a read-only page and API for finding and following decisions."""
-    from bd_related.retrieval.session import open_session
+    from bd_related.tracker import open_tracker
     from bd_related.web.server import serve_forever
 
-    session = open_session(directory, tracker, vectors=not no_vectors, model=model)
-    serve_forever(session, host, port, token or os.environ.get("BD_RELATED_TOKEN"))
+    opened = open_tracker(directory, tracker, vectors=not no_vectors, model=model)
+    serve_forever(opened, host, port, token or os.environ.get("BD_RELATED_TOKEN"))

@@ -92,15 +92,16 @@ def mine(
     Example:
       bd-related eval mine > goldset.jsonl
     """
+    from bd_related.answers.types import SCHEMA_VERSION
     from bd_related.eval.mine import mine as mine_queries
-    from bd_related.retrieval.answer import SCHEMA_VERSION
-    from bd_related.retrieval.session import open_session
+    from bd_related.tracker import open_tracker
 
     _check_outputs([out], [tracker])
-    current = open_session(directory, tracker, vectors=False).current(hand_over=False)
-    queries = mine_queries(current.index)
+    view, warnings = open_tracker(directory, tracker, vectors=False).view(hand_over=False)
+    queries = mine_queries(view)
     lines = "".join(query.to_line() + "\n" for query in queries)
-    warnings = [*current.warnings, *["no ticket here names or links an earlier one"] * (not queries)]
+    if not queries:
+        warnings.append("no ticket here names or links an earlier one")
     if out:
         out.write_text(lines, "utf-8")
     if as_json:

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from bd_related.retrieval.render import render_answer, single_line
+from bd_related.answers.render import render_answer
+from bd_related.text.harmless import single_line
 
 if TYPE_CHECKING:
+    from bd_related.answers.types import Answer, Report
     from bd_related.index.changes import Progress
-    from bd_related.retrieval.answer import Answer, Report
 
 _PLAIN = {
     "✓": "x",

@@ -50,9 +50,8 @@ def answer(
     **query: Any,
 ) -> None:
     """`query` holds the arguments of `Tracker.related` or of `Tracker.search`."""
-    from bd_related.retrieval.session import open_session
-    from bd_related.retrieval.tracker import Tracker
+    from bd_related.tracker import open_tracker
 
     file = None if tracker is None else Path(tracker)
-    opened = Tracker(open_session(Path(directory), file, vectors=not no_vectors, model=model))
+    opened = open_tracker(Path(directory), file, vectors=not no_vectors, model=model)
     output.show_answer(opened.related(**query) if "id" in query else opened.search(**query), as_json=as_json)

@@ -1,18 +1,10 @@
 """Status and decisions as text."""
 
-from dataclasses import dataclass
-
-from bd_related.retrieval.decisions import Decisions
-from bd_related.retrieval.render import heading, quotation, single_line
-from bd_related.retrieval.status import Status
-from bd_related.store.times import age
-
-
-@dataclass(frozen=True, kw_only=True)
-class Indexed(Status):
-    """`embedded` counts the texts that this run embedded."""
-
-    embedded: int
+from bd_related.answers.decisions import Decisions
+from bd_related.answers.render import heading, quotation
+from bd_related.answers.status import Indexed, Status
+from bd_related.text.harmless import single_line
+from bd_related.times import age
 
 
 def render_status(status: Status) -> str:

@@ -7,18 +7,35 @@ import numpy as np
 from rank_bm25 import BM25Okapi
 
 from bd_related.index.arrays import Floats, max_by
-from bd_related.index.passages import passages_of
 from bd_related.index.snapshot import Snapshot
-from bd_related.retrieval.claim import Claim
-from bd_related.retrieval.query import Query
-from bd_related.retrieval.search import Search
+from bd_related.index.view import View
+from bd_related.retrieval.query import Claim, Query, Search
+from bd_related.text.passages import passages_of
 
 BASELINES = ("links", "bm25", "vectors", "rrf")
-_FUSION_K = 60
+_FUSION_K = 60  # Cormack, Clarke and Büttcher, "Reciprocal Rank Fusion", 2009
 
 
 def plain_words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
+
+
+def claim_scores(view: View, claim: Claim) -> dict[str, Floats]:
+    """`links` puts linked tickets first, then the nearest in creation time. `vectors` holds task against task."""
+    gaps = np.abs(view.created - view.created[claim.row])
+    scores = {"links": claim.linked * 1e12 - gaps, "vectors": np.zeros(view.size)}
+    if (vectors := view.snapshot.vectors) and len(vectors.keys):
+        places = vectors.rows_of(view.snapshot.documents["task_key"])
+        tasks = vectors.take(places) * (places >= 0)[:, None]
+        scores["vectors"] = np.asarray(tasks @ tasks[claim.row], np.float64)
+    return scores
+
+
+def search_scores(view: View, search: Search) -> dict[str, Floats]:
+    """`vectors` takes the best passage. A search has no links."""
+    if search.closeness is None:
+        return {"vectors": np.zeros(view.size)}
+    return {"vectors": max_by(view.snapshot.passage_rows, search.closeness, view.size)}
 
 
 class Baselines:
@@ -27,57 +44,49 @@ class Baselines:
         self._last: tuple[Query, Floats] | None = None
         self._okapi: tuple[bytes, BM25Okapi] | None = None
 
-    def rank(self, name: str, query: Query, n: int) -> list[int]:
+    def rank(self, name: str, view: View, query: Query, scores: dict[str, Floats], n: int) -> list[int]:
+        """`scores` is what `claim_scores` or `search_scores` gave."""
         if name == "rrf":
-            scores = sum(1 / (_FUSION_K + _places(query, part)) for part in (self.bm25(query), _cosines(query)))
+            parts = self._bm25(view, query), scores["vectors"]
+            values = np.sum([1 / (_FUSION_K + _places(view, query, part)) for part in parts], axis=0)
+        elif name == "bm25":
+            values = self._bm25(view, query)
+        elif name in scores:
+            values = scores[name]
         else:
-            scores = self.bm25(query) if name == "bm25" else _links(query) if name == "links" else _cosines(query)
-        rows = np.argsort(_places(query, np.asarray(scores)))[:n]
-        return [] if name == "links" and isinstance(query, Search) else rows[query.allowed[rows]].tolist()
+            return []
+        rows = np.argsort(_places(view, query, values))[:n]
+        allowed: list[int] = rows[query.allowed[rows]].tolist()
+        return allowed
 
-    def bm25(self, query: Query) -> Floats:
-        """rank-bm25 on lower-cased words. It keeps no index, so it is built again for each moment in time."""
+    def _bm25(self, view: View, query: Query) -> Floats:
+        """rank-bm25 on lower-cased words."""
         if self._last is None or self._last[0] is not query:
-            view, scores = query.view, np.zeros(query.view.size)
-            rows, shown = np.flatnonzero(view.exists), view.visible.tobytes()
-            if self._okapi is None or self._okapi[0] != shown:
-                corpus: dict[int, list[str]] = {row: [""] for row in rows.tolist()}  # it divides by a text's length
-                for number in np.flatnonzero(view.visible).tolist():
-                    corpus[self._snapshot.passage_ticket[number]] += self._words[number]
-                self._okapi = (shown, BM25Okapi(list(corpus.values()))) if corpus else None
+            scores = np.zeros(view.size)
             words, counts = np.unique(plain_words(query.text), return_counts=True)
-            for count in set(counts.tolist()) if self._okapi else ():
-                scores[rows] += count * self._okapi[1].get_scores(words[counts == count].tolist())  # type: ignore[index]
+            for count in set(counts.tolist()) if view.count else ():
+                scores[view.exists] += count * self._index(view).get_scores(words[counts == count].tolist())
             self._last = query, scores
         return self._last[1]
 
+    def _index(self, view: View) -> BM25Okapi:
+        """It cannot hide text, so it is built again for each moment in time."""
+        shown = view.visible.tobytes()
+        if self._okapi is None or self._okapi[0] != shown:
+            corpus = {row: [""] for row in np.flatnonzero(view.exists).tolist()}  # it divides by a text's length
+            for number in np.flatnonzero(view.visible).tolist():
+                corpus[self._snapshot.passage_rows[number]] += self._words[number]
+            self._okapi = shown, BM25Okapi(list(corpus.values()))
+        return self._okapi[1]
+
     @cached_property
     def _words(self) -> list[list[str]]:
-        tickets = map(self._snapshot.ticket, range(len(self._snapshot.alive)))
-        return [plain_words(self._snapshot.mentions.take(p.text)[0]) for ticket in tickets for p in passages_of(ticket)]
+        take = self._snapshot.mentions.take
+        documents = map(self._snapshot.document, range(len(self._snapshot.alive)))
+        return [plain_words(take(passage.text)[0]) for document in documents for passage in passages_of(document)]
 
 
-def _links(query: Query) -> Floats:
-    """Linked tickets, then the nearest in creation time."""
-    if not isinstance(query, Claim):
-        return np.zeros(query.view.size)
-    scores: Floats = query.linked * 1e12 - np.abs(query.view.created - query.view.created[query.row])
-    return scores
-
-
-def _cosines(query: Query) -> Floats:
-    """Task against task for a claim; the best passage for a search."""
-    view, vectors = query.view, query.view.index.vectors
-    if isinstance(query, Search) and query.closeness:
-        return max_by(view.snapshot.passage_ticket, query.closeness[0], view.size)
-    if isinstance(query, Claim) and vectors and len(vectors.keys):
-        places = vectors.rows_of(view.snapshot.tickets["head"])
-        tasks = vectors.take(places) * (places >= 0)[:, None]
-        return np.asarray(tasks @ tasks[query.row], np.float64)
-    return np.zeros(view.size)
-
-
-def _places(query: Query, scores: Floats) -> Floats:
+def _places(view: View, query: Query, scores: Floats) -> Floats:
     places = np.empty(len(scores))
-    places[np.lexsort((query.view.snapshot.tickets["key"], -scores, ~query.allowed))] = np.arange(1, len(scores) + 1)
+    places[np.lexsort((view.snapshot.documents["key"], -scores, ~query.allowed))] = np.arange(1, len(scores) + 1)
     return places

@@ -10,8 +10,7 @@ from bd_related.eval.mine import mine
 from bd_related.eval.runs import Bench
 from bd_related.index.changes import Progress
 from bd_related.index.writer import write_now
-from bd_related.retrieval.session import open_session
-from bd_related.retrieval.view import View
+from bd_related.tracker import open_tracker
 
 _GOLDSET_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv")
 
@@ -29,24 +28,23 @@ def open_benches(
     benches, warnings = [], []
     loaded = [(path and load_goldset(path), export) for path, export in _pairs(goldset, tracker)]
     for labels, export in loaded:
-        session = open_session(directory, export, vectors=vectors, model=model, remember=False)
-        current = session.current(hand_over=False)
-        if session.source.live or (session.model and current.index.needs_embedding):
-            write_now(session.source, session.model, progress=progress)
-            current = session.current(hand_over=False)
-        view = View(current.index)
-        queries = labels.queries if labels else mine(view.index)
+        opened = open_tracker(directory, export, vectors=vectors, model=model, remember=False)
+        view, said = opened.view(hand_over=False)
+        if opened.source.live or (opened.model and view.snapshot.needs_embedding):
+            write_now(opened.source, opened.model, progress=progress)
+            view, said = opened.view(hand_over=False)
+        queries = labels.queries if labels else mine(view)
         if not queries:
             raise BdRelatedError(
                 "no ticket here names or links an earlier one, so there is nothing to mine; pass a goldset"
             )
-        warnings += [*current.warnings, *(labels.warnings if labels else ())]
+        warnings += [*said, *(labels.warnings if labels else ())]
         for gold in queries:
             row = view.snapshot.row_of(gold.ticket)
             if row >= 0 and gold.as_of is not None and view.created[row] > gold.as_of:
                 warnings.append(f"{gold.id} scores zero: its as_of is before {gold.ticket} was created")
-        embed = cache(session.embedder(view, warnings)) if vectors else None
-        benches.append(Bench(export.stem if export else "workspace", view.index, queries, embed))
+        embed = cache(opened.embedder(view, warnings)) if vectors else None
+        benches.append(Bench(export.stem if export else "workspace", view.snapshot, queries, embed))
     return benches, warnings
 
 
@@ -57,7 +55,7 @@ def unknown_ids(benches: list[Bench]) -> list[str]:
         for gold in bench.queries
         for id in (gold.ticket, *gold.relevant, *gold.exclude)
     )
-    return sorted({id for bench, id in named if id and bench.index.snapshot.row_of(id) < 0})
+    return sorted({id for bench, id in named if id and bench.snapshot.row_of(id) < 0})
 
 
 def _pairs(goldset: Path | None, tracker: Path | None) -> Iterator[tuple[Path | None, Path | None]]:

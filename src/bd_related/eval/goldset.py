@@ -12,9 +12,9 @@ from typing import Any
 
 from bd_related import limits
 from bd_related.errors import BdRelatedError
-from bd_related.store.files import read_text
-from bd_related.store.records import BadRecordError, load_json
-from bd_related.store.times import DAY, iso, parse_typed
+from bd_related.files import read_text
+from bd_related.sources.jsonl import BadRecordError, load_json
+from bd_related.times import DAY, iso, parse_typed
 
 _KEYS = {"id", "kind", "ticket", "text", "as_of", "relevant", "exclude", "mask", "style", "grade"}
 _YES, _NO = {"true", "yes", "y", "1", "x", "wahr", "vrai"}, {"false", "no", "n", "0", "", "falsch", "faux"}
@@ -34,10 +34,11 @@ class GoldQuery:
     as_of: float | None = None
     relevant: Mapping[str, int] = field(default_factory=dict)
     exclude: tuple[str, ...] = ()
-    mask: bool = False
+    hide_links: bool = False  # the key `mask`
 
     def to_dict(self) -> dict[str, Any]:
         row = vars(self) | {"as_of": self.as_of and iso(self.as_of)}
+        row["mask"] = row.pop("hide_links")
         return {key: value for key, value in row.items() if value or key == "relevant"}
 
     def to_line(self) -> str:
@@ -84,7 +85,7 @@ def load_goldset(path: Path) -> Goldset:
 
 def _joined(first: GoldQuery, later: GoldQuery) -> GoldQuery:
     relevant, exclude = {**first.relevant, **later.relevant}, tuple(dict.fromkeys(first.exclude + later.exclude))
-    return replace(first, relevant=relevant, exclude=exclude, mask=first.mask or later.mask)
+    return replace(first, relevant=relevant, exclude=exclude, hide_links=first.hide_links or later.hide_links)
 
 
 def _column(name: str) -> str:

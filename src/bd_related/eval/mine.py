@@ -4,30 +4,29 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from bd_related import document as kinds
+from bd_related.cache import key_of
+from bd_related.document import Document
 from bd_related.eval.goldset import GoldQuery
-from bd_related.index.follower import Index
 from bd_related.index.segment import Edge
-from bd_related.retrieval.view import View
-from bd_related.store import ticket as kinds
-from bd_related.store.cache import key_of
-from bd_related.store.ticket import Ticket
-from bd_related.store.times import HOUR
+from bd_related.index.view import View
+from bd_related.times import HOUR
 
 _TOPICAL = (kinds.DISCOVERED, kinds.RELATED, kinds.DUPLICATES, kinds.SUPERSEDES, kinds.CAUSED_BY)
-_MOMENT = 5.0
-_ROLL_CALL = 5
-_MOST_MASKED = 150
+_MOMENT = 5.0  # seconds; tickets closer together were filed by one command
+_FILED_TOGETHER, _USUAL_WORK = 300.0, 3 * HOUR  # for a claim whose time is only estimated
+_ROLL_CALL = 5  # a ticket that names more is listing them
+_MOST_MASKED = 150  # so that one large tracker does not decide a pooled figure
 
 
-def mine(index: Index) -> list[GoldQuery]:
-    view = View(index)
-    queries = [query for row in np.flatnonzero(view.exists & ~view.recorded) for query in _queries(view, int(row))]
-    masked = sorted((query.id for query in queries if query.mask), key=key_of)  # a sample that never changes
+def mine(view: View) -> list[GoldQuery]:
+    queries = [query for row in np.flatnonzero(view.tickets) for query in _queries(view, int(row))]
+    masked = sorted((query.id for query in queries if query.hide_links), key=key_of)  # a sample that never changes
     dropped = set(masked[_MOST_MASKED:])
     return sorted((query for query in queries if query.id not in dropped), key=lambda query: (query.kind, query.id))
 
 
-def claim_time(ticket: Ticket) -> float:
+def claim_time(ticket: Document) -> float:
     if ticket.started is not None:
         return ticket.started
     return max(ticket.created + _MOMENT, (ticket.closed or 0.0) - HOUR)
@@ -35,7 +34,7 @@ def claim_time(ticket: Ticket) -> float:
 
 def _queries(view: View, row: int) -> Iterator[GoldQuery]:
     snapshot = view.snapshot
-    ticket = view.ticket(row)
+    ticket = view.document(row)
     claimed = claim_time(ticket)
     if ticket.type == "epic" or claimed < ticket.created or (ticket.closed is not None and ticket.closed <= claimed):
         return
@@ -51,7 +50,7 @@ def _queries(view: View, row: int) -> Iterator[GoldQuery]:
     eligible = view.exists & ~view.family(row) & (view.created < claimed - _MOMENT)
     eligible &= ~view.graph.of(Edge.DISCOVERED).reversed().step(view.only(row))
     if ticket.started is None:  # keeps the work's own follow-ups out
-        eligible &= view.created < max(ticket.created + 300, claimed - 3 * HOUR)
+        eligible &= view.created < max(ticket.created + _FILED_TOGETHER, claimed - _USUAL_WORK)
 
     def earlier(ids: Iterable[str]) -> list[str]:
         found = sorted(id for id in set(ids) if (at := snapshot.row_of(id)) >= 0 and eligible[at])

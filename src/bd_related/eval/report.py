@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from bd_related.answers.types import Report
 from bd_related.eval.metrics import interval, paired_p_value, score_query
 from bd_related.eval.runs import Outcome
-from bd_related.retrieval.answer import Report
 from bd_related.retrieval.ranker import PLACES
 
 QUIET = "no_strong_result"

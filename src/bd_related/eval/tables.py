@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bd_related.eval.metrics import CUTOFFS, MEASURES
 from bd_related.eval.report import QUIET, Comparison, Kind, RunReport
-from bd_related.retrieval.render import single_line
+from bd_related.text.harmless import single_line
 
 SIGNIFICANT = 0.05
 _BAR = 30

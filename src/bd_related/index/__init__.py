@@ -1,1 +1,1 @@
-"""Passages, tokens, postings and vectors; the snapshot that queries read, and refreshing it."""
+"""Documents as arrays, kept current: segments, the snapshot, and views of it."""

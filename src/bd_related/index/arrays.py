@@ -10,17 +10,14 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from bd_related.store.files import replacing
+from bd_related.files import replacing
 
 Table = NDArray[Any]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Keys = NDArray[np.uint64]
-Mask = NDArray[np.bool_]
+Flags = NDArray[np.bool_]  # a yes or no for each row, passage or edge
 
-# Raise this whenever tokens, passages or a table change: caches of any other format are built again.
-FORMAT = 1
-_MAGIC = b"bdrel%03d" % FORMAT
 _BLOCK = 1024**2
 
 
@@ -32,7 +29,7 @@ def find(sorted_keys: Table, keys: Table) -> Ints:
     return np.where(sorted_keys[at] == keys, at, -1)
 
 
-def contains(members: Table, keys: Table) -> Mask:
+def contains(members: Table, keys: Table) -> Flags:
     """As `np.isin`, whose first call costs an import of `numpy.ma`."""
     return find(np.sort(members), keys) >= 0
 
@@ -63,27 +60,27 @@ def max_by(groups: Table, values: Table, size: int) -> Floats:
     return best
 
 
-def write_arrays(path: Path, meta: Mapping[str, Any], arrays: Mapping[str, Table]) -> None:
+def write_arrays(path: Path, format: int, meta: Mapping[str, Any], arrays: Mapping[str, Table]) -> None:
     """Layout: magic, checksum, header length, JSON header, then each array padded to 8 bytes."""
     blocks = [np.ascontiguousarray(array).reshape(-1).view(np.uint8) for array in arrays.values()]
     header = json.dumps([meta, {name: len(block) for name, block in zip(arrays, blocks, strict=True)}]).encode()
     with replacing(path) as file:
-        file.write(_MAGIC + bytes(8) + len(header).to_bytes(8, "little"))
+        file.write(_magic(format) + bytes(8) + len(header).to_bytes(8, "little"))
         for block in (memoryview(header), *(block.data for block in blocks)):
             file.write(block)
             file.write(bytes(-len(block) % 8))
         file.flush()
         with open(file.name, "rb") as written:
             checksum = _checksum(written)
-        file.seek(len(_MAGIC))
+        file.seek(len(_magic(format)))
         file.write(checksum)
 
 
-def read_arrays(path: Path, types: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Table]] | None:
+def read_arrays(path: Path, format: int, types: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Table]] | None:
     """None when the file is missing, damaged or of another format."""
     try:
         with path.open("rb") as file:
-            if file.read(16) != _MAGIC + _checksum(file):
+            if file.read(16) != _magic(format) + _checksum(file):
                 return None
             file.seek(0)
             # Windows cannot replace a file that is mapped.
@@ -97,6 +94,10 @@ def read_arrays(path: Path, types: Mapping[str, Any]) -> tuple[dict[str, Any], d
     except (OSError, ValueError, KeyError):
         return None
     return meta, arrays
+
+
+def _magic(format: int) -> bytes:
+    return b"bdrel%03d" % format
 
 
 def _checksum(file: BinaryIO) -> bytes:

@@ -6,11 +6,14 @@ import sys
 import time
 from pathlib import Path
 
-from bd_related.store.files import read_state, write_state
+from bd_related.files import read_state, write_state
+from bd_related.index.snapshot import Snapshot
+from bd_related.sources.source import Source
 
 WRITER_LOCK = "writer.lock"
 FOREGROUND_LOCK = "foreground.lock"
-_RETRY_SECONDS = 120.0
+_RETRY_SECONDS = 120.0  # so that a machine without a network does not try the download on every query
+_WORTH_SAYING = 0.9  # the share of vectors done; after a change a few are always on their way
 
 
 def allowed() -> bool:
@@ -60,3 +63,17 @@ def last_failure(cache: Path, model: str | None) -> tuple[str, bool]:
     if not failure or model is None or failure.get("model") != model:
         return "", True
     return str(failure.get("message")), time.time() - float(failure.get("time", 0)) > _RETRY_SECONDS
+
+
+def vector_note(source: Source, model: str | None, snapshot: Snapshot) -> str:
+    """The warning for an answer that lacks many of its vectors."""
+    if model is None or snapshot.embedded >= _WORTH_SAYING * len(snapshot.text_keys):
+        return ""
+    ready = "answered from words and graph"
+    if snapshot.embedded:
+        ready = f"{snapshot.embedded:,} of {len(snapshot.text_keys):,} vectors are ready"
+    if failure := last_failure(source.cache, model)[0]:
+        return f"{ready}, since {failure}; `bd-related index` tries again"
+    if allowed() and source.arguments:
+        return f"{ready}; vectors will follow in the background"
+    return f"{ready}; vectors will follow when you run `bd-related index`"

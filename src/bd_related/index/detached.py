@@ -8,7 +8,7 @@ def main() -> None:
     if hasattr(os, "nice"):
         os.nice(15)
     from bd_related.index.writer import write_in_background
-    from bd_related.store.source import reopen_source
+    from bd_related.sources.source import reopen_source
 
     *source, model = sys.argv[1:]
     if os.path.exists(source[-1]):

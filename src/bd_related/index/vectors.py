@@ -1,4 +1,4 @@
-"""One model's vectors as queries read them: a byte for each dimension, keyed by text hash."""
+"""One model's vectors, in the one place where they are kept: a byte for each dimension, by text key."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -7,16 +7,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from bd_related.cache import folder_name
+from bd_related.embed.models import ModelFiles
 from bd_related.index.arrays import Ints, Keys, Table, contains, find, read_arrays, write_arrays
-from bd_related.index.encoder import ModelFiles
-from bd_related.store.cache import folder_name
 
 Matrix = NDArray[np.float32]
-_BLOCK = 512
+_FORMAT = 1
+_BLOCK = 512  # vectors at a time; as floats they fit in a core's cache
 
 
 @dataclass(frozen=True)
 class Vectors:
+    """Sorted by key. A vector is its codes times its scale."""
+
     model: ModelFiles
     keys: Keys
     scales: Matrix
@@ -62,13 +65,18 @@ def vectors_path(cache: Path, model: str) -> Path:
     return cache / f"vectors-{folder_name(model)}.bin"
 
 
+def vectors_files(cache: Path) -> list[Path]:
+    """Of every model that this cache has used."""
+    return sorted(cache.glob("vectors-*.bin"))
+
+
 def save_vectors(vectors: Vectors, path: Path) -> None:
     meta = {"model": asdict(vectors.model), "width": vectors.codes.shape[1]}
-    write_arrays(path, meta, {"keys": vectors.keys, "scales": vectors.scales, "codes": vectors.codes})
+    write_arrays(path, _FORMAT, meta, {"keys": vectors.keys, "scales": vectors.scales, "codes": vectors.codes})
 
 
 def load_vectors(path: Path) -> Vectors | None:
-    found = read_arrays(path, {"keys": np.uint64, "scales": np.float32, "codes": np.int8})
+    found = read_arrays(path, _FORMAT, {"keys": np.uint64, "scales": np.float32, "codes": np.int8})
     if found is None:
         return None
     meta, arrays = found

@@ -1,1 +1,1 @@
-"""Signals, the ranker, excerpts and reasons."""
+"""From a query to a ranking."""

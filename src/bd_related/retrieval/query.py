@@ -1,70 +1,51 @@
-"""What a claim and a search have in common, as the ranker sees them."""
+"""What is asked, as frozen data: a claim or a search, with all that several signals need of it."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
-from typing import Any, ClassVar
+from dataclasses import dataclass
 
-import numpy as np
-
-from bd_related.index.arrays import Floats, Mask
-from bd_related.retrieval.graph import Graph
+from bd_related.document import Document
+from bd_related.index.arrays import Flags, Floats
+from bd_related.index.graph import Graph
 from bd_related.retrieval.matches import Matches
-from bd_related.retrieval.view import View
 
 
-class Query(ABC):
-    """`allowed` marks the tickets that may be results; `linked`, those among them that `bd show` would reveal."""
+@dataclass(frozen=True)
+class Query:
+    """`allowed` flags the rows that may be results; `linked`, those among them that `bd show` would reveal."""
 
-    signals: ClassVar[Mapping[str, tuple[str, Callable[[Any], Floats]]]]  # each with its group
-    view: View
-    graph: Graph
+    text: str
     terms: list[bytes]
     term_weights: Floats
     matches: Matches
-    allowed: Mask
-    linked: Mask
-    text: str
+    graph: Graph
+    allowed: Flags
+    linked: Flags
 
-    @property
-    @abstractmethod
-    def profile(self) -> str:
-        """The name of the weights that fit this query."""
 
-    @property
-    @abstractmethod
-    def matched(self) -> Mask:
-        """Tickets with something to do with the query. Being recent is not enough to be a result."""
+@dataclass(frozen=True)
+class Claim(Query):
+    """The ticket in `row` as a query. Each array has a value for every row."""
 
-    @property
-    @abstractmethod
-    def passage_scores(self) -> Floats:
-        """How well each passage would serve as the excerpt."""
+    row: int
+    ticket: Document
+    ties: Graph  # the graph without the hierarchy
+    tied: Flags  # linked, or naming this ticket
+    siblings: Flags
+    tf_idf: Floats
+    similarity: Floats  # `tf_idf` from 0 to 1 for the best match
+    doubt: Floats  # 1 where the words say nothing; links and timing count most there
+    cosines: Floats | None  # None without vectors
+    moment: float  # when the work began
 
-    def signal(self, name: str) -> Floats:
-        if name not in self._computed:
-            self._computed[name] = self.signals[name][1](self)
-        return self._computed[name]
 
-    @cached_property
-    def _computed(self) -> dict[str, Floats]:
-        return {}
+@dataclass(frozen=True)
+class Search(Query):
+    """Free text as a query. The IDs in it count as terms, numbered on from the last of `terms`."""
 
-    @abstractmethod
-    def evidence(self) -> dict[str, Floats]:
-        """What confidence rests on besides the score. A signal is relative to the best match; most of these are not."""
-
-    @cached_property
-    def asked_for(self) -> Mask:
-        """Tickets that come first whatever their score."""
-        return np.zeros(self.view.size, bool)
-
-    def relative(self, values: Floats) -> Floats:
-        """As a share of the best allowed ticket's value."""
-        best = values[self.allowed].max(initial=0.0)
-        return np.minimum(values / best, 1.0) if best > 0 else np.zeros(len(values))
-
-    def rows(self, ids: Collection[str]) -> Mask:
-        found = np.zeros(self.view.size + 1, bool)  # an unknown ID has row -1
-        found[[self.view.snapshot.row_of(id) for id in ids]] = True
-        return found[:-1] & self.view.exists
+    ids: list[str]
+    names: list[str]  # the IDs, and words shaped like one, that some ticket has or names
+    completions: list[bytes]  # the terms that stand in for a half-typed last word
+    asked_for: Flags  # named by ID, and so first whatever their score
+    bm25: Floats  # from 0 to 1 for the best match
+    passage_words: Floats  # BM25 within each passage, where words that stand together count
+    closeness: Floats | None  # of each passage in meaning; None without vectors
+    embedded: Flags  # the passages whose closeness is known

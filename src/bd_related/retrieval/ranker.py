@@ -9,14 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from bd_related.index.arrays import Floats, Mask
-from bd_related.retrieval.query import Query
+from bd_related.index.arrays import Flags, Floats
+from bd_related.index.segment import SKETCH_SIZE
+from bd_related.index.view import View
+from bd_related.retrieval.candidates import Candidates
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 PLACES = 3
-_NEAR_COPY = 0.75
+_NEAR_COPY = 0.75  # the share of their words that two tickets from one template have in common
 _CROWD = 4  # two or three alike may well be three versions of one decision
 _DIGITS = 6  # rounding hides the noise that the order of rows puts into a sum
+_JUST_AHEAD = 1e-4  # the least that shows in a result's score
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,11 @@ class Weights:
 
 @dataclass(frozen=True)
 class Ranked:
+    """`lift` is the part of `score` that a rule added: the row was asked for, or it `replaces` a better match."""
+
     row: int
     score: float
+    lift: float
     strong: bool
     copies: int
     replaces: int | None
@@ -38,64 +44,71 @@ class Ranked:
 
 @cache
 def shipped_weights() -> dict[str, Weights]:
-    """Written by benchmarks/fit_weights.py."""
+    """Written by `bd_related.eval.fitting`."""
     return {name: Weights(**weights) for name, weights in json.loads(WEIGHTS_FILE.read_bytes()).items()}
 
 
 def rank(
-    query: Query, n: int, weights: Weights | None = None, *, only: Mask | None = None, keep_place: bool = True
+    view: View,
+    candidates: Candidates,
+    n: int,
+    weights: Weights | None = None,
+    *,
+    only: Flags | None = None,
+    keep_place: bool = True,
 ) -> list[Ranked]:
     """A shorter ranking is always the start of a longer one. `only` filters results without changing a score."""
-    weights = weights or shipped_weights()[query.profile]
-    scores = score(query, weights)
-    strong = (confidence(query, scores, weights) >= 0) | query.asked_for
-    scores = scores + query.asked_for * (1 + scores[query.allowed].max(initial=0))
+    weights = weights or shipped_weights()[candidates.profile]
+    query, asked_for = candidates.query, candidates.asked_for
+    earned = np.round(weighted_sum(weights.signals, candidates.signals), _DIGITS)
+    evidence = {**candidates.evidence, "score": earned, "bias": np.ones(view.size)}
+    strong = (weighted_sum(weights.confidence, evidence) >= 0) | asked_for
+    scores = earned + asked_for * (1 + earned[query.allowed].max(initial=0))
     allowed = query.allowed if only is None else query.allowed & only
-    eligible = allowed & query.matched
+    eligible = allowed & candidates.matched
+
     replaces = {}
-    for old, (new, _) in sorted(query.view.replaced_by.items(), key=lambda pair: scores[pair[0]]):
-        if eligible[old] and allowed[new] and scores[old] >= scores[new] and not query.asked_for[old]:
-            scores[new], eligible[new], replaces[new] = scores[old] + 10**-4, True, old
+    for old, (new, _) in sorted(view.replaced_by.items(), key=lambda pair: scores[pair[0]]):
+        if eligible[old] and allowed[new] and scores[old] >= scores[new] and not asked_for[old]:
+            scores[new], eligible[new], replaces[new] = scores[old] + _JUST_AHEAD, True, old
             strong[new] |= strong[old]
-    ranked = (Ranked(row, float(scores[row]), bool(strong[row]), copies, replaces.get(row))
-              for row, copies in _without_crowds(query, scores, eligible))  # fmt: skip
-    return list(islice(_with_place_kept(query, ranked) if keep_place else ranked, min(n, query.view.size)))
+
+    ranking = (
+        Ranked(row, float(scores[row]), float(scores[row] - earned[row]), bool(strong[row]), copies, replaces.get(row))
+        for row, copies in _without_crowds(view, scores, eligible)
+    )
+    return list(islice(_with_place_kept(query.linked, ranking) if keep_place else ranking, min(n, view.size)))
 
 
-def score(query: Query, weights: Weights) -> Floats:
-    parts = (weight * query.signal(name) for name, weight in weights.signals.items())
-    return np.round(sum(parts, np.zeros(query.view.size)), _DIGITS)
+def weighted_sum(weights: Mapping[str, float], values: Mapping[str, Floats]) -> Floats:
+    size = len(next(iter(values.values())))
+    return sum((weight * values[name] for name, weight in weights.items()), np.zeros(size))
 
 
-def confidence(query: Query, scores: Floats, weights: Weights) -> Floats:
-    evidence = query.evidence() | {"score": scores, "bias": np.ones(len(scores))}
-    return sum((weight * evidence[name] for name, weight in weights.confidence.items()), np.zeros(len(scores)))
-
-
-def _with_place_kept(query: Query, ranked: Iterator[Ranked]) -> Iterator[Ranked]:
+def _with_place_kept(linked: Flags, ranking: Iterator[Ranked]) -> Iterator[Ranked]:
     """The best unlinked ticket gets one of the three places if it is strong: nobody would have found it."""
     first = []
-    for result in ranked:
+    for result in ranking:
         first.append(result)
-        if not query.linked[result.row]:
+        if not linked[result.row]:
             if len(first) > PLACES and result.strong:
                 first.insert(PLACES - 1, first.pop())
             break
     yield from first
-    yield from ranked
+    yield from ranking
 
 
-def _without_crowds(query: Query, scores: Floats, eligible: Mask) -> Iterator[tuple[int, int]]:
+def _without_crowds(view: View, scores: Floats, eligible: Flags) -> Iterator[tuple[int, int]]:
     """Rows from the best down, each with how many near-copies it stands for. The newer ticket wins a tie."""
-    view, tickets = query.view, query.view.snapshot.tickets
+    documents = view.snapshot.documents
     rows = np.flatnonzero(eligible)
-    rows = rows[np.lexsort((tickets["key"][rows], -view.created[rows], -scores[rows]))]
-    sketches = tickets["task_sketch"][rows]
-    sketches = np.where(view.has_reason[rows, None], np.minimum(sketches, tickets["reason_sketch"][rows]), sketches)
+    rows = rows[np.lexsort((documents["key"][rows], -view.created[rows], -scores[rows]))]
+    sketches = documents["task_sketch"][rows]
+    sketches = np.where(view.has_reason[rows, None], np.minimum(sketches, documents["reason_sketch"][rows]), sketches)
     left = np.ones(len(rows), bool)
     for place, row in enumerate(rows.tolist()):
         if left[place]:
-            alike = left & ((sketches == sketches[place]).sum(axis=1) >= _NEAR_COPY * sketches.shape[1])
+            alike = left & ((sketches == sketches[place]).sum(axis=1) >= _NEAR_COPY * SKETCH_SIZE)
             crowd = int(alike.sum()) if alike.sum() >= _CROWD else 1
             left[alike if crowd > 1 else place] = False
             yield row, crowd - 1

@@ -8,7 +8,7 @@ import time
 import uvicorn
 
 from bd_related.errors import BdRelatedError, first_line
-from bd_related.retrieval.session import Session
+from bd_related.tracker import Tracker
 from bd_related.web.api import create_app
 from bd_related.web.guard import is_loopback
 
@@ -16,32 +16,32 @@ _FOLLOW_SECONDS = 5.0
 _BD_SECONDS = 1.0  # typing a search must not start a bd for every key
 
 
-def serve_forever(session: Session, host: str, port: int, token: str | None) -> None:
+def serve_forever(tracker: Tracker, host: str, port: int, token: str | None) -> None:
     loopback = is_loopback(host)
     if not loopback and not token:
         raise BdRelatedError(
             f"listening on {host} would show the tracker to the network; set BD_RELATED_TOKEN or --token"
         )
-    session.bd_interval = _BD_SECONDS
-    session.current()
+    tracker.bd_interval = _BD_SECONDS
+    tracker.view()
     address = host.strip("[]")
     try:
         listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise BdRelatedError(f"cannot listen on {host}:{port}: {first_line(error)}; try another --port") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a kept-alive request waits 40 ms for an ACK
-    threading.Thread(target=_follow, args=[session], daemon=True).start()
+    threading.Thread(target=_follow, args=[tracker], daemon=True).start()
     link = f"http://{f'[{address}]' if ':' in host else host}:{listener.getsockname()[1]}/"
     print(f"Serving on {link}{'?token=YOUR_TOKEN' if token else ''} (Ctrl+C stops it)", flush=True)
-    config = uvicorn.Config(create_app(session, token=token, loopback=loopback), log_level="warning")
+    config = uvicorn.Config(create_app(tracker, token=token, loopback=loopback), log_level="warning")
     with contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
 
-def _follow(session: Session) -> None:
+def _follow(tracker: Tracker) -> None:
     """So that neither a change nor the model's loading falls to the next request."""
     while True:
         with contextlib.suppress(BdRelatedError):  # a request will report it
-            view, warnings = session.view(unattended=True)
-            session.embedder(view, warnings)("warm")
+            view, warnings = tracker.view(unattended=True)
+            tracker.embedder(view, warnings)("warm")
         time.sleep(_FOLLOW_SECONDS)

@@ -1,0 +1,1 @@
+"""The hook that a harness runs after a tool call."""

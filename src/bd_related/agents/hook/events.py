@@ -1,0 +1,143 @@
+"""What a finished tool call did to the tracker: which tickets it claimed, and which it closed without a word."""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from bd_related.agents.hook import output as printed
+from bd_related.agents.hook.call import Call
+from bd_related.agents.hook.payload import Payload
+from bd_related.agents.hook.shell import bd_calls
+from bd_related.files import decode
+from bd_related.text.harmless import harmless
+from bd_related.text.stock import is_stock
+
+_BATCH_CLAIM = re.compile(rf"\bupdate\s+({printed.ID})\s[^\n]*?status=['\"]?in_progress")
+_BATCH_FILE = re.compile(r"\bbatch\b[^\n;|<]*(?:<|-f)\s*([^\s<;&|]+)|\bcat\s+([^\s<]+)\s*\|")
+_BATCH_BYTES = 1024**2
+_POINTER = re.compile(r"\b(?:dup|supersed)", re.IGNORECASE)
+_MCP_TOOL = re.compile(r"(?:^|[_:./])(claim|update|close)(?:_issue)?$")
+_REASON_OPTIONS = ("--reason", "-r", "--resolution", "--message", "-m", "--comment")
+
+
+@dataclass(frozen=True)
+class Events:
+    """`claimed` gives the folder and the BEADS_DIR in which each ticket was claimed."""
+
+    claimed: dict[str, tuple[str, str]] = field(default_factory=dict)
+    closed_silently: list[str] = field(default_factory=list)
+
+
+def read_events(payload: Payload) -> Events:
+    return _shell_events(payload) if payload.command else _mcp_events(payload)
+
+
+def _mcp_events(payload: Payload) -> Events:
+    tool, id, status = (
+        _MCP_TOOL.search(payload.tool),
+        payload.arguments.get("issue_id"),
+        payload.arguments.get("status"),
+    )
+    if not tool or not isinstance(id, str) or payload.failed:
+        return Events()
+    if tool[1] == "claim" or (tool[1] == "update" and status == "in_progress"):
+        return Events(claimed={id: (payload.folder, "")})
+    if (tool[1] == "close" or status == "closed") and _says_nothing(str(payload.arguments.get("reason") or "")):
+        return Events(closed_silently=[id])
+    return Events()
+
+
+def _shell_events(payload: Payload) -> Events:
+    calls = [call for call in bd_calls(payload.command, payload.folder) if not call.has("--help", "-h")]
+    output = harmless(payload.output) if calls else ""  # which also takes the colours out
+    claimed = {
+        id: (call.folder, call.beads_dir) for call in calls for id in _claimed(call, calls, payload.command, output)
+    }
+    closed = dict.fromkeys(id for call in calls for id in _closed_silently(call, calls, output))
+    explained = [id for call in calls for id in _written_to(call)]
+    return Events(claimed, [id for id in closed if not _is_named(id, explained)])
+
+
+def _claimed(call: Call, calls: list[Call], command: str, output: str) -> list[str]:
+    if call.verb == "update" and (call.has("--claim") or call.value("--status", "-s") == "in_progress"):
+        return _changed(call, calls, printed.updated(output, "in_progress", as_json=call.has("--json")), output)
+    if call.verb == "ready" and call.has("--claim"):
+        return printed.taken_from_ready(output)
+    if call.verb == "batch" and not call.has("--dry-run") and not printed.complaints(output):
+        return _BATCH_CLAIM.findall(command.replace("\\n", "\n") + "\n" + _batch_file(call, command))
+    if call.verb in ("close", "done") and call.has("--claim-next", "--continue"):
+        return printed.taken_after_close(output)
+    return []
+
+
+def _closed_silently(call: Call, calls: list[Call], output: str) -> list[str]:
+    if call.verb == "update" and call.value("--status", "-s") == "closed":
+        return _changed(call, calls, printed.updated(output, "closed", as_json=call.has("--json")), output)
+    if call.verb not in ("close", "done"):
+        return []
+    reason = call.value(*_REASON_OPTIONS)
+    if call.verb == "done" and len(call.words) > 1 and " " in call.words[-1]:  # bd done ID "what was done"
+        reason = call.words[-1]
+    stored = printed.close_reasons(output)
+    ids = _changed(call, calls, list(stored), output)
+    if "$" in reason or "`" in reason or call.has("--reason-file"):  # only the output knows what that became
+        return [id for id in ids if id in stored and _says_nothing(stored[id])]
+    return ids if _says_nothing(reason) else []
+
+
+def _written_to(call: Call) -> list[str]:
+    """The tickets to which this call adds a comment or a note."""
+    if call.verb in ("comment", "note") or (call.verb == "comments" and call.words[:1] == ["add"]):
+        return [word for word in call.words if word != "add"][:1]
+    return call.words if call.has("--notes", "--append-notes") else []
+
+
+def _changed(call: Call, calls: list[Call], reported: list[str], output: str) -> list[str]:
+    """The tickets that this call changed: those that bd reported for it, or else those that it names."""
+    if own := _reported_for(call, calls, reported):
+        return own
+    silenced = call.diverted or call.has("-q", "--quiet")
+    was_passed_over = bool(reported) or (call.conditional and bool(output.strip()))
+    if (was_passed_over and not silenced) or printed.bd_failed(output):
+        return []
+    # Its output was thrown away, or is in a form that we do not know.
+    complaints = printed.complaints(output)
+    return [id for id in _literal_ids(call) if id not in complaints]
+
+
+def _reported_for(call: Call, calls: list[Call], reported: list[str]) -> list[str]:
+    """Which of the success lines are this call's, when one command line holds several calls of its verb."""
+    alike = [other for other in calls if other.verb == call.verb]
+    named = _literal_ids(call)
+    if not named or named != call.words:  # an ID came from a variable or was left out: it has what no other call names
+        named_by_others = [word for other in alike if other is not call for word in other.words]
+        return [id for id in reported if _is_named(id, named) or not _is_named(id, named_by_others)]
+    earlier = [other for other in alike[: alike.index(call)] if not other.diverted]
+
+    def has_a_line_left(id: str) -> bool:
+        return reported.count(id) > sum(_is_named(id, other.words) for other in earlier)
+
+    return [id for id in reported if _is_named(id, named) and has_a_line_left(id)]
+
+
+def _literal_ids(call: Call) -> list[str]:
+    return [word for word in call.words if re.fullmatch(printed.ID, word)]
+
+
+def _is_named(id: str, words: list[str]) -> bool:
+    """bd takes any part of the hash. A child is not named by its parent."""
+    hash = id.rpartition("-")[2]
+    return any(word == id or (word.rpartition("-")[2] in hash and word.count(".") == id.count(".")) for word in words)
+
+
+def _says_nothing(reason: str) -> bool:
+    return is_stock(reason) and not _POINTER.search(reason)
+
+
+def _batch_file(call: Call, command: str) -> str:
+    piped = _BATCH_FILE.search(command)
+    path = os.path.join(call.folder, call.value("--file") or (piped[1] or piped[2] if piped else ""))
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        return decode(file.read(_BATCH_BYTES))

@@ -1,0 +1,1 @@
+"""`bd-related setup`: changes to files that belong to the user."""

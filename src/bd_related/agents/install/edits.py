@@ -1,0 +1,72 @@
+"""Changing a file that belongs to the user, so that it can be seen and undone."""
+
+import contextlib
+import difflib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from bd_related.cache import folder_name, shared_cache
+from bd_related.errors import BdRelatedError, first_line
+from bd_related.files import decode, encoding_of, read_state, replacing, write_state
+
+Change = Callable[[str], str]
+
+
+def edit(path: Path, add: Change, take_out: Change, *, remove: bool) -> str:
+    """Apply `add` or `take_out` to the text, keeping its encoding and line ends, and return the difference.
+
+    The original is kept in the cache. While nobody else has changed the file, removal brings back its very bytes.
+    """
+    target = path.resolve()  # AGENTS.md is often a link
+    undo = shared_cache() / "setup" / f"{folder_name(str(target))}.json"
+    try:
+        before = target.read_bytes() if target.exists() else None
+        text = _decode(before)
+        changed = (take_out if remove else add)(text)
+        if changed == text:
+            return f"{path}: nothing to {'remove' if remove else 'change'}"
+        after = _encode(changed, before) if changed else None
+        kept = read_state(undo)
+        untouched = before is not None and kept.get("after") == before.hex()
+        if remove and untouched:
+            after = None if kept["before"] is None else bytes.fromhex(kept["before"])
+        _write(target, after)
+    except OSError as error:
+        raise BdRelatedError(f"cannot change {path}: {first_line(error)}") from error
+    with contextlib.suppress(OSError):
+        undo.unlink(missing_ok=True)
+        if after is not None and not remove and (untouched or take_out(text) == text):
+            undo.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # settings can hold secrets
+            original = kept["before"] if untouched else None if before is None else before.hex()
+            write_state(undo, {"before": original, "after": after.hex()})
+    lines = difflib.unified_diff(text.splitlines(), _decode(after).splitlines(), str(path), str(path), lineterm="", n=2)
+    return "\n".join(lines)
+
+
+def _all_crlf(text: str) -> bool:
+    return 0 < text.count("\r\n") == text.count("\n")
+
+
+def _decode(data: bytes | None) -> str:
+    text = decode(data or b"", "surrogateescape")
+    return text.replace("\r\n", "\n") if _all_crlf(text) else text
+
+
+def _encode(text: str, like: bytes | None) -> bytes:
+    crlf = _all_crlf(decode(like or b""))
+    return (text.replace("\n", "\r\n") if crlf else text).encode(encoding_of(like or b""), "surrogateescape")
+
+
+def _write(path: Path, data: bytes | None) -> None:
+    if data is None:
+        path.unlink()
+        if path.parent.name.startswith("."):
+            with contextlib.suppress(OSError):
+                path.parent.rmdir()
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        if path.exists():
+            os.chmod(file.name, path.stat().st_mode)
+        file.write(data)

@@ -1,0 +1,1 @@
+"""What a user gets: results with their quotes and reasons, reports, and their text."""

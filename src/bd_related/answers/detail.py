@@ -1,0 +1,92 @@
+"""One ticket as the page shows it: its text as safe HTML, and its declared links."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from markdown_it import MarkdownIt
+
+from bd_related.answers.types import Report, Summary
+from bd_related.index.segment import Edge
+from bd_related.index.view import View
+from bd_related.text.harmless import harmless
+from bd_related.times import iso_or_none
+
+_MOST_LINKS = 60
+_LONGEST_MARKDOWN = 100_000
+# What the other ticket is to this one, when the edge leaves this one and when it arrives. The first that fits is used.
+_RELATIONS = {
+    Edge.PARENT: ("parent", "child"),
+    Edge.SUPERSEDES: ("replaced by", "replaces"),
+    Edge.DUPLICATES: ("duplicate of", "duplicated by"),
+    Edge.BLOCKS: ("depends on", "needed by"),
+    Edge.DISCOVERED: ("discovered from", "led to"),
+    Edge.OTHER: ("linked", "linked"),
+    Edge.MENTION: ("names", "named by"),
+}
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return url.lower().startswith(("https://", "http://", "mailto:"))
+
+
+# HTML is escaped, and an image would tell its host who is reading.
+_MARKDOWN = _Markdown("js-default", {"html": False, "breaks": True}).disable("image")
+
+
+@dataclass(frozen=True)
+class Section:
+    field: str
+    html: str
+    author: str | None = None
+    date: str | None = None
+
+
+@dataclass(frozen=True)
+class Neighbour(Summary):
+    relation: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detail(Report):
+    ticket: Summary
+    priority: int | None
+    labels: list[str]
+    superseded_by: str | None
+    sections: list[Section]
+    links: list[Neighbour]
+    more_links: int
+
+
+def detail_of(view: View, row: int, warnings: list[str]) -> Detail:
+    ticket = view.document(row)
+    fields = ("close_reason", "description", "design", "acceptance_criteria", "notes")
+    texts = {f: getattr(ticket, f) for f in fields} if ticket.is_ticket else {ticket.type: ticket.design}
+    sections = [Section(field, _html(text)) for field, text in texts.items() if text.strip()]
+    sections += (Section("comment", _html(c.text), c.author or None, iso_or_none(c.created)) for c in ticket.comments)
+    relations: dict[int, str] = {}
+    for edge, names in _RELATIONS.items():
+        graph = view.graph.of(edge)
+        for side, name in zip((graph, graph.reversed()), names, strict=True):
+            others = np.flatnonzero(side.step(view.only(row)))
+            for other in others[np.argsort(view.created[others])].tolist():
+                relations.setdefault(other, name)
+    shown = list(relations.items())[:_MOST_LINKS]
+    return Detail(
+        ticket=Summary.of(ticket),
+        priority=ticket.priority,
+        labels=list(ticket.labels),
+        superseded_by=view.successor(row),
+        sections=sections,
+        links=[Neighbour(**vars(Summary.of(view.document(other))), relation=name) for other, name in shown],
+        more_links=len(relations) - len(shown),
+        warnings=warnings,
+    )
+
+
+def _html(text: str) -> str:
+    text = harmless(text, keep_tags=True)
+    if "\n" not in text and text.count("\\n") > 1:
+        text = text.replace("\\n", "\n")
+    cut = "\n\n*The rest is too long to show here.*" if len(text) > _LONGEST_MARKDOWN else ""
+    return str(_MARKDOWN.render(text[:_LONGEST_MARKDOWN] + cut))

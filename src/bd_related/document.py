@@ -1,0 +1,87 @@
+"""The typed document that every other part works with. Times are seconds since 1970, UTC."""
+
+import json
+from dataclasses import dataclass
+from enum import IntEnum
+
+PARENT = "parent-child"
+BLOCKS = "blocks"
+DISCOVERED = "discovered-from"
+RELATED = "related"
+DUPLICATES = "duplicates"
+SUPERSEDES = "supersedes"
+CAUSED_BY = "caused-by"
+
+OPEN = "open"
+IN_PROGRESS = "in_progress"
+CLOSED = "closed"
+RECORDED = "recorded"  # the status that output gives a document which is no ticket
+
+
+class Kind(IntEnum):
+    """Only a ticket is work that can be claimed and closed."""
+
+    TICKET = 0
+    MARKDOWN = 1
+    MEMORY = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    text: str
+    author: str
+    created: float
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """An outgoing edge: this document is a child of, waits for, or is replaced by `target`."""
+
+    target: str
+    type: str
+    created: float
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Anything that can be a result. The text of one that is no ticket is in `design`. `created` is 0 when unknown."""
+
+    id: str
+    title: str = ""
+    description: str = ""
+    design: str = ""
+    acceptance_criteria: str = ""
+    notes: str = ""
+    close_reason: str = ""
+    status: str = OPEN
+    type: str = "task"
+    priority: int | None = None
+    assignee: str = ""
+    external_ref: str = ""
+    file: str = ""
+    created: float = 0.0
+    updated: float = 0.0
+    started: float | None = None
+    closed: float | None = None
+    kind: Kind = Kind.TICKET
+    labels: tuple[str, ...] = ()
+    comments: tuple[Comment, ...] = ()
+    links: tuple[Link, ...] = ()
+
+    @property
+    def is_ticket(self) -> bool:
+        return self.kind == Kind.TICKET
+
+    def pack(self) -> bytes:
+        """The compact form kept in a snapshot: a JSON array of the fields, in order."""
+        return json.dumps(_values(self), default=_values, ensure_ascii=False, separators=(",", ":")).encode()
+
+    @staticmethod
+    def unpack(packed: bytes) -> "Document":
+        *plain, kind, labels, comments, links = json.loads(packed)
+        plain += [Kind(kind), tuple(labels), tuple(Comment(*c) for c in comments), tuple(Link(*k) for k in links)]
+        return Document(*plain)
+
+
+def _values(item: Document | Comment | Link) -> list[object]:
+    return [getattr(item, name) for name in item.__slots__]

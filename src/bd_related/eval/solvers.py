@@ -1,0 +1,45 @@
+"""The two regressions that weights are fitted with, by Newton's method."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bd_related.index.arrays import Floats
+
+_MOST_STEPS = 40
+_LONGEST_STEP = 2.0  # a full step from far away can overshoot
+_SETTLED = 1e-4
+
+
+def fit_softmax(lists: Sequence[Floats], targets: Sequence[Floats], say: Floats, ridge: float) -> Floats:
+    """Weights under which each list's softmax is nearest to its target (ListNet: Cao and others, 2007).
+
+    A list has a row of features for each candidate, its target adds up to 1, and `say` weighs the lists.
+    """
+    say = say / say.sum()
+    owner = np.repeat(np.arange(len(lists)), [len(rows) for rows in lists])
+    starts = np.searchsorted(owner, np.arange(len(lists)))
+    features, target = np.concatenate(lists), np.concatenate(targets)
+    weights = np.zeros(features.shape[1])
+    for _ in range(_MOST_STEPS):
+        odds = np.exp(features @ weights)
+        chance = odds / np.add.reduceat(odds, starts)[owner]
+        means = np.add.reduceat(features * chance[:, None], starts)
+        gradient = features.T @ ((chance - target) * say[owner]) + 2 * ridge * weights
+        spread = (features.T * (chance * say[owner])) @ features - (means.T * say) @ means
+        step = np.linalg.solve(spread + 2 * ridge * np.eye(len(weights)), gradient)
+        weights -= step / max(1, np.abs(step).max() / _LONGEST_STEP)
+        if np.abs(step).max() < _SETTLED:
+            break
+    return weights
+
+
+def fit_logistic(features: Floats, truth: Floats, say: Floats, ridge: float) -> Floats:
+    """Logistic regression. The last feature is the constant 1, whose weight is not held back."""
+    penalty = np.diag([ridge] * (features.shape[1] - 1) + [0.0])
+    weights = np.zeros(features.shape[1])
+    for _ in range(_MOST_STEPS):
+        chance = 1 / (1 + np.exp(-features @ weights))
+        gradient = features.T @ (say * (chance - truth)) + penalty @ weights
+        weights -= np.linalg.solve((features.T * (say * chance * (1 - chance))) @ features + penalty, gradient)
+    return weights

@@ -1,0 +1,53 @@
+"""From an ID as typed to a row, in bd's order: exact, with a prefix, the whole hash, then any part of one."""
+
+import numpy as np
+
+from bd_related import limits
+from bd_related.document import Kind
+from bd_related.errors import UnknownTicketError
+from bd_related.index.view import View
+from bd_related.times import iso
+
+_LISTED = 8
+
+
+def resolve(view: View, typed: str) -> int:
+    snapshot, typed = view.snapshot, typed.strip()[: limits.ID_CHARS + 1]
+    if (row := snapshot.row_of(typed)) >= 0:
+        return _existing(view, row)
+    tickets = snapshot.alive & (snapshot.documents["kind"] == Kind.TICKET)
+    rows = {snapshot.id(row): row for row in np.flatnonzero(tickets).tolist()}
+    wanted = typed.lower()
+    prefix = next((f"{p.lower()}-" for p in snapshot.mentions.prefixes if wanted.startswith(f"{p.lower()}-")), "")
+    part = wanted.removeprefix(prefix)
+    within = {id: id.lower() for id in rows if part and id.lower().startswith(prefix)}
+    for found in (
+        [id for id, lower in within.items() if lower == wanted],
+        [id for id, lower in within.items() if lower.endswith(f"-{part}")],
+        [id for id, lower in within.items() if part in lower.rpartition("-")[2]],
+    ):
+        found = [id for id in found if view.exists[rows[id]]] or found
+        if len(found) == 1:
+            return _existing(view, rows[found[0]])
+        if found:
+            more = f" and {len(found) - _LISTED:,} more" if len(found) > _LISTED else ""
+            raise UnknownTicketError(f"{typed!r} is ambiguous: {', '.join(sorted(found)[:_LISTED])}{more}")
+    skipped = next((f" ({warning})" for warning in snapshot.warnings if " was skipped" in warning), "")
+    raise UnknownTicketError(f"no ticket {typed[:60]!r}; {_hint(part, list(rows))}{skipped}")
+
+
+def _existing(view: View, row: int) -> int:
+    if not view.exists[row]:
+        times = f"at {iso(view.until)}; it was created {iso(view.created[row])}"
+        raise UnknownTicketError(f"{view.snapshot.id(row)} did not exist yet {times}")
+    return row
+
+
+def _hint(part: str, ids: list[str]) -> str:
+    import difflib
+
+    hashes = {id.rpartition("-")[2].lower(): id for id in sorted(ids)}
+    nearest = difflib.get_close_matches(part.rpartition("-")[2][:20], hashes, 3, 0.5)
+    if nearest and " " not in part:
+        return f"the nearest IDs are {', '.join(hashes[hash] for hash in nearest)}"
+    return "to look for words, use `bd-related search TEXT`" if ids else "the tracker is empty"

@@ -1,0 +1,160 @@
+"""A view: the snapshot as it stood at one time. Every aggregate counts only what was visible then."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from bd_related.cache import key_of
+from bd_related.document import CLOSED, IN_PROGRESS, OPEN, Document, Kind
+from bd_related.index.arrays import Flags, Floats, Table, sum_by
+from bd_related.index.graph import Graph, chain_ends
+from bd_related.index.segment import Edge
+from bd_related.index.snapshot import Snapshot
+from bd_related.text.passages import Field, Passage, passages_of
+
+PASTED_ON = 5  # tickets; a decision is seldom repeated word for word on more than a few
+_FOREVER = 1e18  # later than any time, and earlier than the infinity of a time that has not come
+
+
+class View:
+    """Its flags have one value for each row of the snapshot, but for `visible` and `routine`, which flag passages."""
+
+    def __init__(self, snapshot: Snapshot, as_of: float | None = None) -> None:
+        self.snapshot = snapshot
+        self.as_of = as_of
+        self.until = _FOREVER if as_of is None else as_of
+        self.size = len(snapshot.alive)
+        documents = snapshot.documents
+        self.created: Floats = documents["created"].copy()
+        self.exists: Flags = snapshot.alive & (self.created <= self.until)
+        self.count = int(self.exists.sum())
+        self.tickets: Flags = self.exists & (documents["kind"] == Kind.TICKET)
+        self.records: Flags = self.exists & ~self.tickets
+        self.closed: Flags = self.exists & (documents["closed"] <= self.until)
+        started = self._keyed("status", IN_PROGRESS) if as_of is None else documents["started"] <= as_of
+        self.in_progress: Flags = self.exists & ~self.closed & started
+        self.field: Table = snapshot.passages["field"].copy()
+
+    def rows(self, ids: Collection[str]) -> Flags:
+        found = np.zeros(self.size + 1, bool)  # an unknown ID has row -1
+        found[[self.snapshot.row_of(id) for id in ids]] = True
+        return found[:-1] & self.exists
+
+    def only(self, row: int) -> Flags:
+        return np.equal(np.arange(self.size), row)
+
+    def has_status(self, status: str) -> Flags:
+        """A tracker keeps no history of statuses, so a ticket's past one is told from its times."""
+        stored = self._keyed("status", status)
+        if self.as_of is None:
+            return stored
+        then = {CLOSED: self.closed, IN_PROGRESS: self.in_progress, OPEN: ~self.closed & ~self.in_progress}
+        return (self.records & stored) | (self.tickets & then.get(status, False))
+
+    def has_type(self, type: str) -> Flags:
+        return self._keyed("type", type)
+
+    def _keyed(self, column: str, name: str) -> Flags:
+        same: Flags = self.snapshot.documents[column] == key_of(name)
+        return self.exists & same
+
+    def document(self, row: int) -> Document:
+        """With its status as it was. Which of its text shows is for `visible` to say."""
+        document = self.snapshot.document(row)
+        if self.as_of is None or self.closed[row] or not document.is_ticket:
+            return document
+        return replace(document, status=IN_PROGRESS if self.in_progress[row] else OPEN, closed=None)
+
+    def shown_passages(self, row: int, document: Document) -> dict[int, Passage]:
+        """The visible passages of the document in `row`, by their numbers in the snapshot."""
+        numbered = enumerate(passages_of(document), self.snapshot.passage_starts[row])
+        return {number: passage for number, passage in numbered if self.visible[number]}
+
+    def successor(self, row: int) -> str | None:
+        """The ID of the ticket that holds in place of this one."""
+        return self.snapshot.id(self.replaced_by[row][0]) if row in self.replaced_by else None
+
+    def repeated(self, among: Flags) -> Flags:
+        """The passages of `among` whose whole field stands, word for word, on many tickets."""
+        passages = self.snapshot.passages
+        fields = np.sort(passages["field_key"][among & passages["first"]])
+        keys = passages["field_key"][among]
+        repeated = np.zeros(len(among), bool)
+        repeated[among] = np.searchsorted(fields, keys, "right") - np.searchsorted(fields, keys) >= PASTED_ON
+        return repeated
+
+    @cached_property
+    def visible(self) -> Flags:
+        """The passages that rank and can be quoted. A close reason pasted on many tickets is about none of them."""
+        visible = self.exists[self.snapshot.passage_rows] & (self.snapshot.passages["visible"] <= self.until)
+        return visible & ~self.repeated(visible & (self.field == Field.CLOSE_REASON))
+
+    @cached_property
+    def routine(self) -> Flags:
+        """Notes, comments and designs that many tickets share: found by their words, but no ticket's decision."""
+        return self.repeated(self.visible & (self.field >= Field.DESIGN))
+
+    @cached_property
+    def has_reason(self) -> Flags:
+        return self.per_row(self.field == Field.CLOSE_REASON) > 0
+
+    def per_row(self, values: Table) -> Floats:
+        """Sums a value over each ticket's visible passages."""
+        return sum_by(self.snapshot.passage_rows, values * self.visible, self.size)
+
+    @cached_property
+    def graph(self) -> Graph:
+        edges, targets = self.snapshot.edges, self.snapshot.edge_targets
+        every = Graph(self.size, edges["row"].astype(np.intp), targets, edges["type"], edges["visible"])
+        return every.where(
+            (targets >= 0) & self.exists[every.source] & self.exists[targets] & (every.since <= self.until)
+        )
+
+    def family(self, row: int) -> Flags:
+        """The ticket, its ancestors and its descendants: what `bd show` prints anyway."""
+        upward = self.graph.of(Edge.PARENT)
+        return upward.reach(self.only(row)) | upward.reversed().reach(self.only(row))
+
+    def epic_of(self, row: int) -> int:
+        """The nearest epic from the ticket upwards, else the top of its hierarchy; -1 if it is in none."""
+        chain = [row]
+        while not self._epics[chain[-1]] and (parent := self._parents.get(chain[-1], row)) not in chain:
+            chain.append(parent)
+        return chain[-1] if len(chain) > 1 or self._epics[row] or row in self._parents.values() else -1
+
+    @cached_property
+    def _epics(self) -> Flags:
+        return self.has_type("epic")
+
+    @cached_property
+    def _parents(self) -> dict[int, int]:
+        upward = self.graph.of(Edge.PARENT)
+        return dict(zip(upward.source.tolist(), upward.target.tolist(), strict=True))
+
+    @cached_property
+    def replaced_by(self) -> dict[int, tuple[int, Edge]]:
+        """For a ticket closed as superseded or a duplicate: the one that holds at the end of the chain."""
+        graph = self.graph.of(Edge.DUPLICATES, Edge.SUPERSEDES, Edge.REPLACES)
+        replacements = []
+        for source, target, type, since in graph.edges():
+            old, new, how = (target, source, Edge.SUPERSEDES) if type == Edge.REPLACES else (source, target, type)
+            if self.closed[old]:
+                replacements.append((since, self.snapshot.documents["key"][new], how, old, new))
+        # Sorted by time, so that the latest edge from a ticket wins, and a tie ends the same way every time.
+        direct = {old: (new, how) for _, _, how, old, new in sorted(replacements)}
+        ends = chain_ends({old: new for old, (new, _) in direct.items()})
+        return {old: (end, direct[old][1]) for old, end in ends.items()}
+
+    @cached_property
+    def last_active(self) -> Floats:
+        """When each ticket was closed, or else started, or else created."""
+        documents = self.snapshot.documents
+        started = np.where(documents["started"] <= self.until, documents["started"], self.created)
+        return np.maximum(np.where(self.closed, documents["closed"], started), self.created)
+
+    @cached_property
+    def now(self) -> float:
+        """The tracker's own clock, so that a ranking does not drift while nothing happens."""
+        return float(self.last_active[self.tickets].max(initial=0.0))

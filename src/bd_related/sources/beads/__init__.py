@@ -1,0 +1,1 @@
+"""A live tracker, read through the `bd` program."""

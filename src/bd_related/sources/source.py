@@ -1,0 +1,107 @@
+"""Where tickets come from: an export file, a stream, or a workspace with its settings and perhaps a live bd."""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from bd_related.cache import cache_folder, digest, key_of
+from bd_related.errors import BdRelatedError
+from bd_related.files import readable, stamp_of
+from bd_related.sources.lines import read_lines
+from bd_related.sources.settings import load_settings
+from bd_related.sources.state import SourceState, Stamp, read_file
+from bd_related.sources.workspace import Workspace, find_workspace
+
+
+class Source:
+    """An export file. `arguments` lets another process open the same source; a stream has none."""
+
+    live = False
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.cache = cache_folder(str(path.resolve()), None)
+        self.arguments: list[str] = ["file", str(path)]
+
+    def poll(self, *, ask_bd: bool = True) -> SourceState:
+        return read_file(self.path)
+
+    def export(self, *, background: bool) -> None:
+        """Take a full export, where the tracker is live."""
+
+
+class StreamSource(Source):
+    """Standard input or a pipe, which can be read only once."""
+
+    def __init__(self, path: Path) -> None:
+        with readable(path), sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream:
+            lines = read_lines(stream, "standard input" if str(path) == "-" else str(path))
+        stamp = Stamp(str(digest(b"\n".join(lines.lines))))
+        self._state = SourceState("stream", lines.name, time.time(), stamp, lambda: lines)
+        self.cache = cache_folder("standard input", None)
+        self.arguments = []
+
+    def poll(self, *, ask_bd: bool = True) -> SourceState:
+        return self._state
+
+
+class WorkspaceSource(Source):
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.cache = cache_folder(str(workspace.beads), workspace.beads)
+        self.arguments = ["workspace", str(workspace.beads)]
+        self._live = None
+        if workspace.dolt_mode:
+            from bd_related.sources.beads.live import Live
+
+            self._live, self.live = Live(workspace, self.cache), True
+
+    def poll(self, *, ask_bd: bool = True) -> SourceState:
+        beads = self._workspace.beads
+        settings = load_settings(beads)
+        if self._live:
+            found = self._live.poll(ask_bd=ask_bd, memories=settings.memories)
+        elif export := self._workspace.export:
+            found = read_file(export)
+        else:
+            raise BdRelatedError(f"{beads} has neither issues.jsonl nor a Dolt database; export one, or use --tracker")
+        warnings = (*self._workspace.warnings, *settings.warnings, *found.warnings)
+        found = replace(found, warnings=warnings, stamp=found.stamp._replace(memories=settings.memories))
+        return _with_markdown(found, beads.parent, settings.markdown) if settings.markdown else found
+
+    def export(self, *, background: bool) -> None:
+        if self._live:
+            self._live.export(background=background, memories=load_settings(self._workspace.beads).memories)
+
+
+def open_source(directory: Path, tracker: Path | None, beads_dir: str = "") -> Source:
+    """The export `tracker`, or else the workspace found from `directory`. `beads_dir` stands in for BEADS_DIR."""
+    if tracker is None:
+        return WorkspaceSource(find_workspace(directory, beads_dir))
+    with readable(tracker):
+        if str(tracker) == "-" or tracker.is_fifo():
+            return StreamSource(tracker)
+        if tracker.is_dir():
+            raise BdRelatedError(f"{tracker} is a folder; --tracker takes an export, and -C a project")
+        tracker.stat()
+    return Source(tracker.absolute())
+
+
+def reopen_source(arguments: list[str]) -> Source:
+    kind, path = arguments
+    return Source(Path(path)) if kind == "file" else WorkspaceSource(Workspace(Path(path)))
+
+
+def _with_markdown(found: SourceState, root: Path, globs: tuple[str, ...]) -> SourceState:
+    from bd_related.sources.markdown import find_markdown, read_markdown
+
+    with readable(root):
+        files, warnings = find_markdown(root, globs)
+        stamp = key_of(" ".join(f"{file} {stamp_of(file)}" for file in files))
+    return replace(
+        found,
+        stamp=found.stamp._replace(markdown=str(stamp)),
+        read_markdown=lambda: read_markdown(root, files),
+        warnings=(*found.warnings, *warnings),
+    )

@@ -1,0 +1,50 @@
+"""The state of a source: what one cheap look at it tells."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from bd_related.document import Document
+from bd_related.files import readable, stamp_of
+from bd_related.sources.lines import Lines, check_size, read_lines
+
+
+class Stamp(NamedTuple):
+    """While a part of it stays the same, so does what is read for that part."""
+
+    export: str
+    markdown: str = ""
+    memories: bool = False
+
+
+@dataclass(frozen=True)
+class SourceState:
+    """`kind` is `file`, `stream` or `live`.
+
+    `dated` is when the file was written, or when the last full export of a live tracker began.
+    `stale` is the one of the warnings that says an old copy stands in for bd.
+    `exclusive` means that asking bd can lock out an agent's own bd.
+    """
+
+    kind: str
+    name: str
+    dated: float
+    stamp: Stamp
+    read_export: Callable[[], Lines]
+    warnings: tuple[str, ...] = ()
+    read_markdown: Callable[[], Sequence[Document]] = tuple
+    stale: str = ""
+    export_due: bool = False
+    exclusive: bool = False
+
+
+def read_file(path: Path) -> SourceState:
+    def read_export() -> Lines:
+        with readable(path), path.open("rb") as file:
+            return read_lines(file, path.name)
+
+    with readable(path):
+        status = path.stat()
+        check_size(status.st_size, str(path))
+        return SourceState("file", str(path), status.st_mtime, Stamp(stamp_of(path)), read_export)

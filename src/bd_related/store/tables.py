@@ -1,0 +1,129 @@
+"""`related.duckdb`: the snapshot and its vectors as tables, for evaluators. Nothing of ours reads it."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from bd_related.errors import BdRelatedError, first_line
+from bd_related.files import read_state, write_state
+from bd_related.index.build import links_of
+from bd_related.index.changes import Progress
+from bd_related.index.snapshot import FORMAT, Snapshot
+from bd_related.index.vectors import Vectors, load_vectors, vectors_files
+from bd_related.text.passages import passages_of
+from bd_related.times import iso
+
+TABLES_FORMAT = 1
+TABLES = {
+    "tickets": "id VARCHAR, digest UBIGINT, title VARCHAR, description VARCHAR, design VARCHAR, "
+    "acceptance_criteria VARCHAR, notes VARCHAR, close_reason VARCHAR, status VARCHAR, type VARCHAR, priority INTEGER, "
+    "assignee VARCHAR, external_ref VARCHAR, file VARCHAR, labels VARCHAR[], "
+    "created TIMESTAMP, updated TIMESTAMP, started TIMESTAMP, closed TIMESTAMP",
+    "passages": "ticket VARCHAR, position INTEGER, field VARCHAR, text VARCHAR, visible TIMESTAMP, text_hash UBIGINT",
+    "links": "ticket VARCHAR, target VARCHAR, type VARCHAR, visible TIMESTAMP",
+    "vectors": "model VARCHAR, text_hash UBIGINT, vector FLOAT[]",
+    "meta": "format INTEGER",
+}
+_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
+_DOCUMENTS_AT_ONCE, _VECTORS_AT_ONCE = 1000, 20_000  # each batch takes some tens of megabytes
+
+Row = Mapping[str, object]
+
+
+def write_tables(snapshot: Snapshot, cache: Path, progress: Progress | None = None) -> None:
+    """A new file takes the old one's place, so a connection that is open neither stops this nor is disturbed."""
+    path, note = cache / "related.duckdb", cache / "tables.json"
+    sources = vectors_files(cache)
+    contents = [FORMAT, snapshot.digest, *map(_version, sources)]
+    if read_state(note) == {"contents": contents, "file": _version(path)}:
+        return
+    draft = path.with_name(f"related.{os.urandom(4).hex()}.tmp")
+    try:
+        with duckdb.connect(draft, config=_CONFIG) as db:
+            for table, columns in TABLES.items():
+                db.execute(f"CREATE TABLE {table} ({columns})")
+            db.execute(f"INSERT INTO meta VALUES ({TABLES_FORMAT})")
+            _insert_documents(db, snapshot, progress)
+            for vectors in filter(None, map(load_vectors, sources)):
+                _insert_vectors(db, vectors, snapshot)
+        _log_of(path).unlink(missing_ok=True)  # or it would be replayed on the new file
+        os.replace(draft, path)
+        write_state(note, {"contents": contents, "file": _version(path)})
+    except (duckdb.Error, OSError) as error:
+        raise BdRelatedError(f"cannot write {path}: {first_line(error)}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+        _log_of(draft).unlink(missing_ok=True)
+
+
+def _log_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}.wal")
+
+
+def _version(path: Path) -> str:
+    return f"{path.stat().st_size}:{path.stat().st_mtime_ns}" if path.exists() else ""
+
+
+def _insert_documents(db: duckdb.DuckDBPyConnection, snapshot: Snapshot, progress: Progress | None) -> None:
+    rows = np.flatnonzero(snapshot.alive).tolist()
+    for start in range(0, len(rows), _DOCUMENTS_AT_ONCE):
+        batch = [_rows_of(snapshot, row) for row in rows[start : start + _DOCUMENTS_AT_ONCE]]
+        for table in ("tickets", "passages", "links"):
+            # As one JSON value: binding rows one by one is a hundred times slower.
+            values = json.dumps([row for document in batch for row in document[table]])
+            shape = json.dumps([_columns(table)])
+            db.execute(f"INSERT INTO {table} SELECT unnest(from_json(?, '{shape}'), max_depth := 2)", [values])
+        if progress:
+            progress("Tables", start + len(batch), len(rows))
+
+
+def _rows_of(snapshot: Snapshot, row: int) -> dict[str, list[Row]]:
+    """What each table holds of one document."""
+    document = snapshot.document(row)
+    passages = passages_of(document)
+    keys = snapshot.passages["text_key"][snapshot.passage_starts[row] :]
+    plain = {name: getattr(document, name) for name in _columns("tickets") if name != "digest"}
+    times = {name: _timestamp(plain[name]) for name in ("created", "updated", "started", "closed")}
+    return {
+        "tickets": [plain | times | {"digest": int(snapshot.documents["digest"][row])}],
+        "passages": [
+            {
+                "ticket": document.id,
+                "position": position,
+                "field": passage.field.key,
+                "text": passage.text,
+                "visible": _timestamp(passage.visible),
+                "text_hash": int(keys[position]) or None,
+            }
+            for position, passage in enumerate(passages)
+        ],
+        "links": [
+            {"ticket": document.id, "target": link.target, "type": link.type, "visible": _timestamp(link.created)}
+            for link in links_of(document, passages, snapshot.mentions)
+        ],
+    }
+
+
+def _insert_vectors(db: duckdb.DuckDBPyConnection, vectors: Vectors, snapshot: Snapshot) -> None:
+    """Those of the passages. DuckDB reads flat arrays only, so each dimension goes in as a column."""
+    wanted = vectors.only(snapshot.passages["text_key"])
+    for start in range(0, len(wanted.keys), _VECTORS_AT_ONCE):
+        keys = wanted.keys[start : start + _VECTORS_AT_ONCE]
+        matrix = wanted.take(np.arange(start, start + len(keys)))
+        matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
+        columns = {f"d{number}": column for number, column in enumerate(matrix.T.copy())}
+        db.register("batch", columns | {"text_hash": keys})
+        db.execute(f"INSERT INTO vectors SELECT ?, text_hash, [{', '.join(columns)}] FROM batch", [vectors.model.key])
+
+
+def _columns(table: str) -> dict[str, str]:
+    return dict(column.split() for column in TABLES[table].split(", "))
+
+
+def _timestamp(seconds: float | None) -> str | None:
+    return iso(seconds).removesuffix("Z") if seconds else None

@@ -1,0 +1,24 @@
+"""Text from a tracker can control neither a terminal nor an agent's harness."""
+
+import re
+
+_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+# Control codes other than white space, and the invisible characters that reorder or smuggle text.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+# Harnesses wrap a hook's reply in tags, which quoted text must not be able to close or imitate.
+_TAG = re.compile(r"<(?=/|[\w:]*(?:system|assistant|human|user|function|tool|instruction)|\|)", re.IGNORECASE)
+
+
+def harmless(text: str, *, keep_tags: bool = False) -> str:
+    """Every way out passes text through here. The page keeps tags, since it escapes them itself."""
+    text = _UNSAFE.sub("\ufffd", _ESCAPE.sub("", text))
+    return text if keep_tags else _TAG.sub("‹", text)
+
+
+def single_line(text: str, width: int = 10_000) -> str:
+    """Harmless, on one line, and cut to `width` with an ellipsis."""
+    enough = text[: 4 * width + 1000]  # a huge field is not scanned to its end; the slack is for white space
+    line = " ".join(harmless(enough).split())
+    return line if len(line) <= width else line[: width - 1].rstrip() + "…"

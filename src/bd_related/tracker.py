@@ -1,0 +1,227 @@
+"""The one object: it opens a source, follows it, and answers. Every way in goes through it.
+
+A claim imports only what it needs, so the other methods import their own parts.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bd_related.answers.results import claim_results, search_results
+from bd_related.answers.types import Answer
+from bd_related.embed.models import choose_model, remember_model
+from bd_related.errors import BdRelatedError, UnknownTicketError
+from bd_related.index import background
+from bd_related.index.follower import Follower
+from bd_related.index.resolve import resolve
+from bd_related.index.view import View
+from bd_related.retrieval.candidates import claim_candidates, search_candidates
+from bd_related.retrieval.claim import claim_of
+from bd_related.retrieval.ranker import rank
+from bd_related.sources.source import Source, open_source
+from bd_related.times import When, parse_typed, to_seconds
+
+if TYPE_CHECKING:
+    from bd_related.answers.board import Board
+    from bd_related.answers.decisions import Decisions
+    from bd_related.answers.detail import Detail
+    from bd_related.answers.overview import Filters, Revision
+    from bd_related.answers.status import Indexed, Status
+    from bd_related.index.changes import Progress
+    from bd_related.retrieval.filters import Names
+    from bd_related.retrieval.search import Embed
+    from bd_related.sources.state import SourceState
+
+_WRITER_PAUSE = 2.0  # seconds in which a writer that was just started has taken its lock
+
+
+def open_tracker(
+    directory: Path,
+    export: Path | None = None,
+    *,
+    vectors: bool = True,
+    model: str | None = None,
+    remember: bool = True,
+    beads_dir: str = "",
+) -> Tracker:
+    """The file `export`, or else the workspace of `directory`. With `remember`, `model` becomes its model."""
+    source = open_source(directory, export, beads_dir)
+    if not vectors:
+        return Tracker(source, None)
+    name = choose_model(model, source.cache)
+    if model:
+        from bd_related.embed.loading import check_model
+
+        check_model(name)
+        if remember:
+            remember_model(name, source.cache)
+    return Tracker(source, name)
+
+
+class Tracker:
+    """Every call sees the tracker as it is then. Safe to share between threads. Only `related` and `search` are public.
+
+    `model` is None for words and graph alone. A live bd is asked at most once in `bd_interval` seconds.
+    """
+
+    def __init__(self, source: Source, model: str | None) -> None:
+        self.source = source
+        self.model = model
+        self.bd_interval = 0.0
+        self._follower = Follower(source.cache, model)
+        self._lock = threading.RLock()
+        self._state: SourceState | None = None
+        self._view: View | None = None
+        self._polled = self._handed_over = float("-inf")
+
+    def related(
+        self, id: str, n: int = 3, *, as_of: When = None, unlinked: bool = False, explain: bool = False
+    ) -> Answer:
+        """The tickets that matter for `id`, which may be partial as in bd."""
+        _check_count(n)
+        view, row, warnings = self._find(id, as_of)
+        claim = claim_of(view, row, unlinked=unlinked)
+        candidates = claim_candidates(view, claim)
+        results = claim_results(view, claim, candidates, rank(view, candidates, n), explain=explain)
+        return Answer(query={"id": claim.ticket.id, "title": claim.ticket.title}, results=results, warnings=warnings)
+
+    def search(
+        self,
+        text: str,
+        n: int = 10,
+        *,
+        as_of: When = None,
+        status: Names = (),
+        label: Names = (),
+        type: Names = (),
+        since: When = None,
+        explain: bool = False,
+    ) -> Answer:
+        """Past decisions about `text`. A result has any of the statuses and types, and all of the labels."""
+        from bd_related.retrieval.filters import passing
+        from bd_related.retrieval.search import search_of
+
+        _check_count(n)
+        view, warnings = self.view(as_of)
+        search = search_of(view, text, self.embedder(view, warnings))
+        if not search.terms and not search.ids and search.closeness is None:
+            warnings.append("the search has only words too common to look for; add a more telling one")
+        only, unknown_names = passing(view, status, label, type, to_seconds(since, view.as_of))
+        candidates = search_candidates(view, search)
+        return Answer(
+            query={"text": text.encode(errors="replace").decode()},
+            results=search_results(view, search, candidates, rank(view, candidates, n, only=only), explain=explain),
+            hidden=int((search.allowed & candidates.matched & ~only).sum()),
+            warnings=warnings + unknown_names,
+        )
+
+    def decisions(self, since: str, n: int, *, as_of: When = None) -> Decisions:
+        from bd_related.answers.decisions import decisions_since
+
+        view, warnings = self.view(as_of)
+        return decisions_since(view, parse_typed(since, view.as_of), n, warnings)
+
+    def board(self) -> Board:
+        from bd_related.answers.board import board_of
+
+        return board_of(*self.view())
+
+    def detail(self, id: str) -> Detail:
+        from bd_related.answers.detail import detail_of
+
+        return detail_of(*self._find(id))
+
+    def filters(self) -> Filters:
+        from bd_related.answers.overview import filters_of
+
+        return filters_of(self.view()[0])
+
+    def revision(self) -> Revision:
+        from bd_related.answers.overview import revision_of
+
+        return revision_of(*self.view(unattended=True))
+
+    def status(self) -> Status:
+        from bd_related.answers.status import status_of
+
+        with self._lock:
+            return status_of(self.view(hand_over=False)[0], self.state, self.source.cache, self.model)
+
+    def index(self, *, rebuild: bool = False, progress: Progress | None = None) -> Indexed:
+        """Bring the snapshot, the vectors and the DuckDB tables up to date, and wait for it."""
+        from bd_related.answers.status import Indexed
+        from bd_related.index.writer import write_now
+        from bd_related.store.tables import write_tables
+
+        embedded = write_now(self.source, self.model, rebuild=rebuild, progress=progress, then=write_tables)
+        return Indexed(**vars(self.status()), embedded=embedded)
+
+    def view(self, as_of: When = None, *, unattended: bool = False, hand_over: bool = True) -> tuple[View, list[str]]:
+        """The tracker now or at `as_of`, with the warnings that an answer from it should carry.
+
+        An `unattended` look, which nobody asked for, never risks locking out an agent's bd. With `hand_over`, whatever
+        is left to do goes to a background writer.
+        """
+        until = to_seconds(as_of)
+        with self._lock:
+            if self._must_poll(unattended):
+                self._state, self._polled = self.source.poll(), time.monotonic()
+            snapshot = self._follower.follow(self.state)
+            if self._view is None or self._view.snapshot is not snapshot or self._view.as_of != until:
+                self._view = View(snapshot, until)
+            if hand_over:
+                self._hand_over(self._view)
+            note = self._follower.unsaved or background.vector_note(self.source, self.model, snapshot)
+            return self._view, [*self.state.warnings, *snapshot.warnings, *filter(None, [note])]
+
+    @property
+    def state(self) -> SourceState:
+        """Of the source, at the last look."""
+        self._state = self._state or self.source.poll()
+        return self._state
+
+    def embedder(self, view: View, warnings: list[str]) -> Embed:
+        """Uses the very model that made the view's vectors, and never a connection. A failure becomes a warning."""
+        from bd_related.embed.loading import embed_query
+
+        vectors = view.snapshot.vectors
+        return lambda text: embed_query(vectors.model, text, warnings) if vectors else None
+
+    def start_writer(self) -> None:
+        background.start_writer(self.source.arguments, self.source.cache, self.model)
+
+    def _find(self, id: str, as_of: When = None) -> tuple[View, int, list[str]]:
+        """A ticket filed a moment ago may be newer than the last look at a live bd, so a miss looks again."""
+        last_poll = self._polled
+        view, warnings = self.view(as_of)
+        try:
+            return view, resolve(view, id), warnings
+        except UnknownTicketError:
+            if self._polled != last_poll:
+                raise
+        self._polled = float("-inf")
+        view, warnings = self.view(as_of)
+        return view, resolve(view, id), warnings
+
+    def _must_poll(self, unattended: bool) -> bool:
+        if self._state is None or not self.source.live:
+            return True
+        return time.monotonic() - self._polled >= self.bd_interval and not (unattended and self._state.exclusive)
+
+    def _hand_over(self, view: View) -> None:
+        if self._follower.unsaved or not background.allowed() or time.monotonic() - self._handed_over < _WRITER_PAUSE:
+            return
+        may_retry = background.last_failure(self.source.cache, self.model)[1]
+        model = self.model if may_retry else None
+        if self._follower.has_overlay or self.state.export_due or (model and view.snapshot.needs_embedding):
+            self._handed_over = time.monotonic()
+            background.start_writer(self.source.arguments, self.source.cache, model)
+
+
+def _check_count(n: int) -> None:
+    if not isinstance(n, Integral) or n < 1:
+        raise BdRelatedError(f"the number of results must be 1 or more, not {n!r}")
