@@ -21,6 +21,7 @@ _WRAPPERS = {
 }
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _DIVERTS_OUTPUT = re.compile(r"[1&]?>(?!&)")
+_HEREDOC_MARKER = re.compile(r"<<-?\s*['\"]?(\w+)")
 _UNKNOWN = "$"  # stands for a word that only the running shell knows
 _DEEPEST_SCRIPT = 3  # a shell in a shell in a shell
 
@@ -55,17 +56,32 @@ def bd_calls(command: str, folder: str) -> Iterator[Call]:
     pending = [_Step(_parse(command), _Shell(folder, folder))]  # a stack, since a long chain nests deeply
     while pending:
         step = pending.pop()
-        if step.node.type == "command":
+        if step.node.type != "command":
+            following = _parts(step)
+        elif not (following := _swallowed(step)):
             call, following = _run(step)
             if call:
                 yield call
-        else:
-            following = _parts(step)
         pending += reversed(following)
 
 
 def _parse(script: str) -> Node:
     return _PARSER.parse(script.encode(errors="replace")).root_node
+
+
+def _swallowed(step: _Step) -> list[_Step]:
+    """The lines of a simple command, where the grammar took the next ones for more arguments; else nothing.
+
+    It does so after a pipeline of three or more commands, when a redirect follows on a later line.
+    """
+    node = step.node
+    for before, after in itertools.pairwise(node.children):
+        end, start = before.end_byte - node.start_byte, after.start_byte - node.start_byte
+        text = node.text or b""
+        if b"\n" in text[end:start].replace(b"\\\n", b""):
+            first, rest = (_parse(part.decode(errors="replace")) for part in (text[:end], text[start:]))
+            return [step.into(first), replace(step, node=rest, conditional=False)]
+    return []
 
 
 def _parts(step: _Step) -> list[_Step]:
@@ -86,6 +102,11 @@ def _parts(step: _Step) -> list[_Step]:
     if node.type == "file_redirect" and (errors := [child for child in children if child.is_error]):
         # The grammar fails on a `;` in the line that opens a here-document, and takes what follows for file names.
         return [step.into(_parse(" ".join(_text(word) for word in children[children.index(errors[0]) + 1 :])))]
+    if node.is_error and node.children[:1] and node.children[0].type == "<<":
+        # It also fails on two here-documents opened in one line. What follows the last one is a script again.
+        opening, _, rest = _text(node).partition("\n")
+        markers = _HEREDOC_MARKER.findall(opening)
+        return [step.into(_parse(rest.partition(f"\n{markers[-1]}\n")[2]))] if markers else []
     if node.type in ("subshell", "command_substitution", "process_substitution"):
         step = replace(step, shell=copy.copy(shell), diverted=step.diverted or node.type != "subshell")
     parts = [step.into(child) for child in children]
@@ -93,7 +114,7 @@ def _parts(step: _Step) -> list[_Step]:
         parts[1:] = [replace(part, conditional=True) for part in parts[1:]]
     if node.type == "pipeline":
         parts[:-1] = [replace(part, diverted=True) for part in parts[:-1]]
-    if node.type in ("list", "pipeline") and parts:
+    if node.type in ("list", "pipeline", "program") and parts:
         parts[-1] = replace(parts[-1], redirects=step.redirects)
     return parts
 
@@ -105,6 +126,7 @@ def _run(step: _Step) -> tuple[Call | None, list[_Step]]:
     nodes = [child for child in step.node.named_children if not child.type.endswith("redirect")]
     # Words after a redirect are still arguments, though the grammar counts them as more file names.
     nodes += [word for redirect in redirects for word in redirect.children_by_field_name("destination")[1:]]
+    nodes += [word for redirect in redirects for word in redirect.children_by_field_name("argument")]
     following = [step.into(child) for node in nodes for child in node.named_children or [node] if child.child_count]
     words, beads_dir = _unwrapped([_word(node) for node in nodes], shell.beads_dir)
     program = _name(words[0]) if words else ""
@@ -116,8 +138,8 @@ def _run(step: _Step) -> tuple[Call | None, list[_Step]]:
         goes_back = words[-1] in ("-", "popd")
         target = shell.previous_folder if goes_back else resolve_path(shell.folder, words[-1])
         shell.folder, shell.previous_folder = target, shell.folder
-    elif program in shell.functions:
-        following.append(step.into(shell.functions.pop(program)))  # once is enough, and ends any recursion
+    elif called := [name for name in map(_word, nodes) if name in shell.functions]:  # also `retry take`
+        following.append(step.into(shell.functions.pop(called[0])))  # once is enough, and ends any recursion
     elif program in _SHELLS and shell.depth < _DEEPEST_SCRIPT:
         inner = _Shell(shell.folder, shell.folder, beads_dir, shell.depth + 1)
         following += [replace(step.into(_parse(script)), shell=inner) for script in _scripts(words, redirects)]
