@@ -86,10 +86,10 @@ def test_the_wheel_works_outside_the_checkout_and_needs_no_torch(example, tmp_pa
     assert [path for path in sources if not (tmp_path / "site/bd_related" / path).exists()] == []
     metadata = next((tmp_path / "site").glob("*/METADATA")).read_text()
     assert not re.search(r"^Requires-Dist: (torch|sentence-transformers)[^;\n]*$", metadata, re.MULTILINE)
-    script = "import bd_related as b; print(b.__file__, b.open().related('p7t').results[0].id)"
+    script = "import bd_related as b; print(b.__file__, b.open().related('p7t').numbers.next)"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     output = subprocess.check_output([sys.executable, "-c", script], cwd=example.root, env=environment, text=True)
-    assert output == f"{tmp_path / 'site/bd_related/__init__.py'} velo-y3m\n"
+    assert output == f"{tmp_path / 'site/bd_related/__init__.py'} 0015\n"
 
 
 def test_links_between_the_docs_lead_somewhere():

@@ -16,6 +16,7 @@ OPEN = "open"
 IN_PROGRESS = "in_progress"
 CLOSED = "closed"
 RECORDED = "recorded"  # the status that output gives a document which is no ticket
+SHORT_HASH = 7  # the least that git prints, and so the least that a ticket names
 
 
 class Kind(IntEnum):
@@ -24,6 +25,7 @@ class Kind(IntEnum):
     TICKET = 0
     MARKDOWN = 1
     MEMORY = 2
+    COMMIT = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +45,26 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
+class Commit:
+    """`message` is without trailers. `added` are those of the `files` that the commit brought into being."""
+
+    hash: str
+    time: float
+    message: str
+    files: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+
+    @property
+    def short_hash(self) -> str:
+        return self.hash[:SHORT_HASH]
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
-    """Anything that can be a result. The text of one that is no ticket is in `design`. `created` is 0 when unknown."""
+    """Anything that can be a result. `created` is 0 when unknown.
+
+    The text of a Markdown record or a memory is in `design`; a record's `description` is found but never quoted.
+    """
 
     id: str
     title: str = ""
@@ -67,6 +87,7 @@ class Document:
     labels: tuple[str, ...] = ()
     comments: tuple[Comment, ...] = ()
     links: tuple[Link, ...] = ()
+    commits: tuple[Commit, ...] = ()
 
     @property
     def is_ticket(self) -> bool:
@@ -78,10 +99,13 @@ class Document:
 
     @staticmethod
     def unpack(packed: bytes) -> "Document":
-        *plain, kind, labels, comments, links = json.loads(packed)
+        *plain, kind, labels, comments, links, commits = json.loads(packed)
         plain += [Kind(kind), tuple(labels), tuple(Comment(*c) for c in comments), tuple(Link(*k) for k in links)]
+        plain.append(
+            tuple(Commit(h, t, message, tuple(files), tuple(added)) for h, t, message, files, added in commits)
+        )
         return Document(*plain)
 
 
-def _values(item: Document | Comment | Link) -> list[object]:
+def _values(item: Document | Comment | Link | Commit) -> list[object]:
     return [getattr(item, name) for name in item.__slots__]

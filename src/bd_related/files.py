@@ -65,6 +65,15 @@ def read_text(path: Path) -> str:
     return decode(data, or_windows=True).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def version_of(path: Path) -> str:
+    """Tells apart the files that took one another's place at `path`; empty when there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ""
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
 def stamp_of(path: Path) -> str:
     """Differs whenever the file may have changed."""
     status = path.stat()

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import threading
 import time
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bd_related.answers.results import claim_results, search_results
+from bd_related.answers.claims import Brief, answer_of, brief_of
 from bd_related.answers.types import Answer
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
     from bd_related.answers.detail import Detail
     from bd_related.answers.overview import Filters, Revision
     from bd_related.answers.status import Indexed, Status
-    from bd_related.index.changes import Progress
+    from bd_related.index.build import Progress
+    from bd_related.index.history import History
     from bd_related.retrieval.filters import Names
     from bd_related.retrieval.search import Embed
     from bd_related.sources.state import SourceState
@@ -82,12 +84,25 @@ class Tracker:
         self, id: str, n: int = 3, *, as_of: When = None, unlinked: bool = False, explain: bool = False
     ) -> Answer:
         """The tickets that matter for `id`, which may be partial as in bd."""
+        return answer_of(self.brief(id, n, as_of=as_of, unlinked=unlinked, explain=explain))
+
+    def brief(
+        self,
+        id: str,
+        n: int = 3,
+        *,
+        as_of: When = None,
+        unlinked: bool = False,
+        explain: bool = False,
+        strong_only: bool = False,
+    ) -> Brief:
+        """The same before its quotes are chosen, for a caller with a budget of its own."""
         _check_count(n)
         view, row, warnings = self._find(id, as_of)
         claim = claim_of(view, row, unlinked=unlinked)
         candidates = claim_candidates(view, claim)
-        results = claim_results(view, claim, candidates, rank(view, candidates, n), explain=explain)
-        return Answer(query={"id": claim.ticket.id, "title": claim.ticket.title}, results=results, warnings=warnings)
+        brief = brief_of(view, claim, candidates, rank(view, candidates, n), explain=explain, strong_only=strong_only)
+        return replace(brief, warnings=warnings)
 
     def search(
         self,
@@ -102,11 +117,14 @@ class Tracker:
         explain: bool = False,
     ) -> Answer:
         """Past decisions about `text`. A result has any of the statuses and types, and all of the labels."""
-        from bd_related.retrieval.filters import passing
+        from bd_related.answers.searches import search_results
+        from bd_related.retrieval.filters import passing, split_names
         from bd_related.retrieval.search import search_of
 
         _check_count(n)
         view, warnings = self.view(as_of)
+        if "commit" in map(str.lower, split_names(type)):
+            view = self._commits(view, warnings)
         search = search_of(view, text, self.embedder(view, warnings))
         if not search.terms and not search.ids and search.closeness is None:
             warnings.append("the search has only words too common to look for; add a more telling one")
@@ -149,7 +167,8 @@ class Tracker:
         from bd_related.answers.status import status_of
 
         with self._lock:
-            return status_of(self.view(hand_over=False)[0], self.state, self.source.cache, self.model)
+            view = self.view(hand_over=False)[0]
+            return status_of(view, self.state, self.source.cache, self.model, self._history())
 
     def index(self, *, rebuild: bool = False, progress: Progress | None = None) -> Indexed:
         """Bring the snapshot, the vectors and the DuckDB tables up to date, and wait for it."""
@@ -194,6 +213,17 @@ class Tracker:
     def start_writer(self) -> None:
         background.start_writer(self.source.arguments, self.source.cache, self.model)
 
+    def _commits(self, view: View, warnings: list[str]) -> View:
+        """The history in place of the tickets. A commit's hash is no ID for `bd show`, so the two are never mixed."""
+        if history := self._history():
+            return View(history.snapshot, view.as_of)
+        warnings.append("no commits have been read; in a git repository, `bd-related index` reads them")
+        return view
+
+    def _history(self) -> History | None:
+        with self._lock:
+            return self._follower.history() if self.state.stamp.commits else None
+
     def _find(self, id: str, as_of: When = None) -> tuple[View, int, list[str]]:
         """A ticket filed a moment ago may be newer than the last look at a live bd, so a miss looks again."""
         last_poll = self._polled
@@ -217,7 +247,8 @@ class Tracker:
             return
         may_retry = background.last_failure(self.source.cache, self.model)[1]
         model = self.model if may_retry else None
-        if self._follower.has_overlay or self.state.export_due or (model and view.snapshot.needs_embedding):
+        behind = self._follower.has_overlay or self.state.export_due or view.snapshot.history != self.state.git_stamp
+        if behind or (model and view.snapshot.needs_embedding):
             self._handed_over = time.monotonic()
             background.start_writer(self.source.arguments, self.source.cache, model)
 

@@ -73,6 +73,12 @@ STEP = "✓ Closed t-a1b — A: Kept it\n\nNext ready in molecule:\n  t-c3d: C\n
         ("make && bd update t-a1b --claim >log", "Built", ["t-a1b"]),
         ("cat <<E >notes; bd update t-a1b --claim\nhello\nE", updated("t-a1b"), ["t-a1b"]),
         ("cat <<E && bd update t-a1b --claim\nhello\nE", updated("t-a1b"), ["t-a1b"]),
+        ("ls | grep a | wc -l\nbd update t-a1b --claim 2>&1 | tail -1", updated("t-a1b"), ["t-a1b"]),
+        ("ls | grep a | wc -l\nbd update t-a1b --claim\ngit status 2>&1", updated("t-a1b"), ["t-a1b"]),
+        ("ls | grep a | wc -l\nmake && bd update t-a1b --claim >/dev/null", "3", ["t-a1b"]),
+        ("cat >a <<A && cat >b <<B\nx\nA\ny\nB\nbd update t-a1b --claim", "", ["t-a1b"]),
+        ("bd update t-a1b --body-file - <<'E' --claim\nhi\nE", "", ["t-a1b"]),
+        ("take() { bd update t-a1b --claim; }; retry take", "", ["t-a1b"]),
         ("OUT=$(bd update t-a1b --claim)", "", ["t-a1b"]),
         ("bd update t-a1b --claim; echo 'never closed", "", ["t-a1b"]),
         ("bd update a1b --claim", "\x1b[32m✓\x1b[0m Updated issue: t-a1b — A", ["t-a1b"]),
@@ -200,7 +206,7 @@ def test_each_harness_gets_the_strong_results_in_its_own_shape(example, harness,
 
 @pytest.mark.parametrize("start", ['cd "$(git rev-parse --show-toplevel)" &&', 'cd "$ROOT";', "BEADS_DIR=$ROOT/.beads"])
 def test_a_folder_that_only_the_agents_shell_knows_falls_back_to_the_harnesss(example, start):
-    assert "migration 0013" in example.hook(f"{start} bd update p7t --claim", updated("velo-p7t"))
+    assert "0013 is taken" in example.hook(f"{start} bd update p7t --claim", updated("velo-p7t"))
 
 
 def test_claims_in_two_workspaces_are_both_answered(example, tmp_path):
@@ -209,7 +215,7 @@ def test_claims_in_two_workspaces_are_both_answered(example, tmp_path):
     command = f"(cd '{other.root}' && bd update t-2 --claim); bd update p7t --claim"
     context = example.hook(command, updated("t-2", "velo-p7t"))
     assert "Capped at a minute" in context
-    assert "migration 0013" in context
+    assert "0013 is taken" in context
 
 
 def test_work_in_progress_is_marked_with_its_assignee(example):

@@ -17,4 +17,5 @@ def test_the_official_client_can_use_both_tools(example):
     assert unknown.is_error
     assert "no ticket 'nope'" in unknown.content[0].text
     assert related.structured_content == example.json("p7t")
+    assert "0014 is reserved" in related.content[0].text
     assert "Celery was rejected" in search.content[0].text

@@ -99,5 +99,5 @@ def test_the_shim_forwards_arguments_streams_signals_and_exit_code(shimmed):
 
 
 def test_the_shim_takes_global_flags_before_related(shimmed, example):
-    done = shimmed("--json", "-C", str(example.root), "-q", "related", "p7t", "-n", "1")
-    assert [result["id"] for result in json.loads(done.stdout)["results"]] == ["velo-y3m"]
+    done = shimmed("--json", "-C", str(example.root), "-q", "related", "g5c", "-n", "1")
+    assert [result["id"] for result in json.loads(done.stdout)["results"]] == ["velo-h8e"]

@@ -135,3 +135,30 @@ def test_trackers_without_a_goldset_can_be_read_and_scored(name, tickets):
     assert (status["tickets"], status["warnings"]) == (tickets, [])
     kinds = json.loads(cli("eval", "run", "--tracker", path, "--no-vectors", "--json").stdout)["kinds"]
     assert max(kind["metrics"]["recall@10"] for kind in kinds.values()) > 0.5
+
+
+def test_found_and_delivered_are_scored_on_the_text_that_a_user_gets(example):
+    took = "Took migration 0013 in db/migrations, which adds a nullable opening_hours column."
+    claim = {"ticket": "velo-p7t", "relevant": {"velo-y3m": 2}}
+    rows = [
+        claim | {"kind": "said", "quotes": {"velo-y3m": [took.upper()]}},
+        claim | {"kind": "unsaid", "quotes": {"velo-y3m": ["A sentence that the ticket does not have."]}},
+        claim | {"kind": "needed", "relevant": {"velo-y3m": 2, "velo-a1q": 2}, "quotes": {"velo-y3m": took}},
+        {"kind": "needed", "ticket": "velo-p7t", "relevant": {"velo-y3m": 1}},
+    ]
+    (example.root / "gold").write_text(jsonl(rows))
+    kinds = example.json("eval", "run", "gold")["kinds"]
+    found = {
+        name: [kind["metrics"][m] for m in ("found", "delivered", "hook_delivered")] for name, kind in kinds.items()
+    }
+    assert found == {"said": [1, 1, 1], "unsaid": [1, 0, 0], "needed": [0.5, 0.5, 0.5]}
+    assert kinds["needed"]["needless_also_lines"] >= 1
+    table = example.json("eval", "compare", "gold")
+    assert (table["rankers"]["ours"]["said"]["metric"], table["queries"]["needed found"]) == ("delivered", 1)
+    assert table["rankers"]["no-clauses"]["said"]["value"] == 0
+
+
+def test_a_folder_of_goldsets_is_paired_with_workspaces(example, tmp_path):
+    (goldsets := tmp_path / "goldsets").mkdir()
+    (goldsets / f"{example.root.name}.jsonl").write_text(jsonl([{"ticket": "velo-g5c", "relevant": ["velo-h8e"]}]))
+    assert example.json("eval", "run", goldsets, "--tracker", tmp_path)["kinds"]["claim"]["metrics"]["mrr@1"] == 1

@@ -81,7 +81,7 @@ def test_duckdb_holds_the_documented_tables(example):
 def test_the_first_query_answers_at_once_and_vectors_follow(project):
     project.write(*example_records())
     first = project.json("velo-p7t", BD_RELATED_BACKGROUND="1")
-    assert first["results"][0]["id"] == "velo-y3m"
+    assert first["numbers"]["next"] == "0015"
     assert ["vectors will follow" in warning for warning in first["warnings"]] == [True]
     wait_until(lambda: (s := project.json("status"))["vectors_done"] == s["vectors_total"] and not s["writer_running"])
     assert project.json("velo-p7t")["warnings"] == []
@@ -154,7 +154,7 @@ def test_a_full_disk_still_gives_an_answer(project):
 
     command = [PROGRAM, "velo-p7t", "--json"]
     answer = json.loads(subprocess.check_output(command, cwd=project.write(*example_records()).root, preexec_fn=full))
-    assert answer["results"][0]["id"] == "velo-y3m"
+    assert answer["numbers"]["next"] == "0015"
     assert "cannot be written" in answer["warnings"][0]
     assert not list(project.cache.glob("*.tmp"))
 

@@ -23,6 +23,7 @@ def as_it_stood(records, time):
             record["status"] = "in_progress" if by_then(record.get("started_at")) else "open"
             if not by_then(record["updated_at"]):
                 record |= {"notes": "", "updated_at": record["created_at"]}
+                record["assignee"] = record.get("assignee") if record["status"] == "in_progress" else None
         record["started_at"] = record.get("started_at") if by_then(record.get("started_at")) else None
         record["comments"] = [c for c in record.get("comments") or [] if by_then(c["created_at"])]
         edges = record.get("dependencies") or []
@@ -79,3 +80,9 @@ def test_each_part_of_a_ticket_appears_at_its_time(project):
     }
     with pytest.raises(UnknownTicketError, match="did not exist yet"):
         tracker.related("1", as_of=day(0))
+
+
+def test_the_later_assignee_does_not_show(project):
+    record = ticket("t-1", "Heron", status="in_progress", assignee="agent-2", started_at=day(3), updated_at=day(3))
+    tracker = project.write(record).open()
+    assert [tracker.search("heron", as_of=day(when)).results[0].assignee for when in (2, 4)] == [None, "agent-2"]

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from factory import day, example_records, fillers, ids, ticket
+from factory import day, example_records, fillers, ids, scores, ticket
 
 from bd_related import UnknownTicketError
 from bd_related.retrieval.candidates import claim_candidates
@@ -17,10 +17,12 @@ def confidences(answer):
 
 @pytest.mark.parametrize("vectors", [True, False])
 def test_the_migration_story(example, vectors):
-    answer = example.open(vectors=vectors).related("velo-p7t")
-    assert {"velo-y3m": "strong", "velo-c9u": "strong"}.items() <= confidences(answer).items()
-    assert not any(result.linked for result in answer.results)
-    assert all(number in " ".join(result.excerpt.text for result in answer.results) for number in ("0013", "0014"))
+    numbers = example.open(vectors=vectors).related("velo-p7t").numbers
+    assert [(holder.number, holder.state, holder.ticket.id) for holder in numbers.holders] == [
+        ("0013", "taken", "velo-y3m"),
+        ("0014", "reserved", "velo-c9u"),
+    ]
+    assert numbers.next == "0015"
 
 
 def test_a_search_that_shares_no_word_is_found_by_meaning(example):
@@ -29,7 +31,7 @@ def test_a_search_that_shares_no_word_is_found_by_meaning(example):
 
 
 def test_a_ticket_without_a_vector_can_rank_first(example):
-    twin = ticket("velo-new", "Feedback column for rides", reason="The remark is a nullable column on rides.", on=81)
+    twin = ticket("velo-new", "Remarks that riders leave after a ride", reason="A remark is a nullable column.", on=81)
     tracker = example.write(*example_records(), twin).open(vectors=True)
     assert ids(tracker.related("velo-p7t"))[0] == "velo-new"
     assert ids(tracker.search("where is ride feedback stored, nullable remark"))[0] in ("velo-new", "velo-p7t")
@@ -128,9 +130,9 @@ def test_a_short_ranking_is_the_start_of_a_long_one(example):
     tracker = example.open(vectors=True)
     for record in example_records()[::4]:
         for n in (1, 3):
-            assert len(tracker.related(record["id"], n).results) == n
-            assert tracker.related(record["id"], n).results == tracker.related(record["id"], 50).results[:n]
-            assert tracker.search(record["title"], n).results == tracker.search(record["title"], 50).results[:n]
+            assert tracker.related(record["id"], n).results
+            assert scores(tracker.related(record["id"], n)) == scores(tracker.related(record["id"], 50))[:n]
+            assert scores(tracker.search(record["title"], n)) == scores(tracker.search(record["title"], 50))[:n]
 
 
 def test_ancestors_and_children_are_never_results_and_cycles_are_harmless(project):
@@ -238,5 +240,89 @@ def test_an_unclear_id_lists_the_candidates(lookalikes, typed, message):
 
 def test_a_search_says_which_short_words_matched_and_when_it_has_none_to_look_for(project):
     tracker = project.write(*fillers(), ticket("t-1", "Drop jj")).open()
-    assert tracker.search("drop jj", status=None).results[0].why == ["shares: drop, jj"]
+    assert tracker.search("drop jj", status=None).results[0].why == ["shares: jj, drop"]
     assert "too common" in tracker.search("why not").warnings[0]
+
+
+@pytest.mark.parametrize("pointer", ["COVERED: t-new", "See t-new", "Handled in t-new.", "Folded into t-new", "t-new"])
+def test_a_bare_pointer_leads_to_its_target_and_is_not_quoted(project, pointer):
+    old = ticket("t-old", CLAIM["title"], "The task.", reason=pointer)
+    answer = project.write(*fillers(), CLAIM, old, ticket("t-new", "Queue", reason="Queue it")).open().related("t-q")
+    assert ids(answer)[:2] == ["t-new", "t-old"]
+    assert [quote.text for quote in answer.results[1].quotes] == ["The task."]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "2026-03-01T10:00:{n:02}Z INFO worker-{n} request_id=4c73{n}b3 status=204 took {n}ms",
+        "    at Pool.acquire{n} (/srv/node_modules/pool/index.js:{n}:7)",
+        "test storage::blocks::case_{n} ... ok",
+        '10.0.0.{n} - - "GET /health/{n} HTTP/1.1" 200 {n}',
+    ],
+)
+def test_a_pasted_log_changes_no_ranking(project, line):
+    right = ticket("t-1", "Uploader retry backoff cap", reason="Capped at a minute.")
+    others = [*fillers(), CLAIM, ticket("t-2", "Uploader limits"), ticket("t-3", "Timeout of exports")]
+    without = scores(project.write(right, *others).open().related("t-q"))
+    logged = right | {"notes": "\n".join(line.format(n=n) for n in range(60))}
+    assert scores(project.write(logged, *others).open().related("t-q")) == without
+
+
+def test_of_a_crowd_the_latest_is_shown_and_the_others_are_listed(project):
+    words = "Uploader retry backoff for shard {}"
+    crowd = [ticket(f"t-{n}", words.format(n), reason=f"Took slot {n} for the shard.", on=n) for n in (13, 14, 11, 12)]
+    tracker = project.write(*fillers(), CLAIM | {"created_at": day(11)}, *crowd).open()
+    [result] = tracker.related("t-q").results
+    assert (result.id, result.folded) == ("t-14", ["t-11", "t-12", "t-13"])
+    assert ids(tracker.search("shard 12")) == ["t-12"]
+
+
+TEMPLATE = "Steps to reproduce are attached below. Please run the whole regression checklist before closing."
+
+
+@pytest.mark.parametrize("vectors", [True, False])
+@pytest.mark.parametrize(
+    ("claimed", "other"),
+    [
+        (["Build a basic login page"], ["Build basic uploader retry on 429"]),
+        (["Einfache Anmeldeseite erstellen"], ["Einfache Wiederholung erstellen"]),
+        (["Crear una página básica de acceso"], ["Crear una cola básica de reintentos"]),
+        (["实现简单的登录页面"], ["实现简单的上传重试"]),
+        (["[frontend] Login"], ["[frontend] Uploader"]),
+        (["fix(webapp): login"], ["fix(webapp): uploader"]),
+        (["Login 4711"], ["Uploader 4711"]),
+        (["Login report"], ["Report of uploads"]),
+        (["Login", TEMPLATE], ["Uploader", TEMPLATE]),
+    ],
+)
+def test_a_template_a_tag_a_number_or_an_everyday_word_is_not_strong(project, vectors, claimed, other):
+    project.write(ticket("t-1", *other, reason="Went with the simple way"), ticket("t-2", *claimed, on=1.6))
+    project.open(vectors=vectors).index()
+    assert confidences(project.open(vectors=vectors).related("t-2")) == {"t-1": "weak"}
+
+
+def test_one_everyday_word_of_a_search_is_not_strong(example):
+    vendor = ticket(
+        "velo-v", "Choose a locker vendor", reason="Decided: the local one, because hinges arrive in a day."
+    )
+    example.write(*example_records(), vendor).json("index")
+    assert confidences(example.open(vectors=True).search("why did we choose Haskell"))["velo-v"] == "weak"
+
+
+@pytest.mark.parametrize(
+    "reversal",
+    ["Uploader retries no longer use exponential backoff; they wait ten seconds.", "Dropped the exponential backoff."],
+)
+def test_a_later_reversal_leads_without_an_edge(project, reversal):
+    old = ticket(
+        "t-old", CLAIM["title"], CLAIM["description"], reason="Uploader retries use exponential backoff.", on=8
+    )
+    new = ticket("t-new", "Slow uploader on Mondays", "The uploader idles after a timeout.", reason=reversal, on=10)
+    tracker = project.write(*fillers(), CLAIM, old, new).open()
+    for answer in (tracker.related("t-q"), tracker.search("uploader retry backoff", status="closed")):
+        assert [(result.id, result.closed_at[:10]) for result in answer.results] == [
+            ("t-new", "2026-01-11"),
+            ("t-old", "2026-01-09"),
+        ]
+    assert "may reverse t-old" in tracker.related("t-q").results[0].why

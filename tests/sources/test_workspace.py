@@ -2,14 +2,10 @@ import subprocess
 
 import pytest
 from factory import Project, ticket
+from git_repository import git
 
 from bd_related import BdRelatedError
 from bd_related.sources.workspace import find_workspace
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
 
 
 def test_workspace_is_found_from_a_folder_below_it(project):

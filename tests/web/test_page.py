@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from factory import example_records, require, ticket
+from git_repository import commit, git
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -64,10 +65,23 @@ def test_the_keyboard_leads_from_a_search_to_a_ticket_and_on(page):
 
 def test_a_ticket_shows_its_three_with_shares_and_tells_declared_from_found(page):
     page.goto("/#/ticket/velo-p7t")
-    expect(page.locator("aside .result")).to_have_count(3)
+    expect(page.locator("aside .list:not(.also) .result")).to_have_count(3)
     expect(page.locator(".shares").first).to_contain_text(re.compile(r"words \d+%"))
     expect(page.locator("svg line.declared")).to_have_count(1)
     expect(page.locator("svg line.found")).to_have_count(3)
+
+
+def test_a_ticket_shows_the_numbers_taken_what_bears_on_a_clause_and_its_commits(page, example):
+    page.goto("/#/ticket/velo-p7t")
+    expect(page.locator(".series")).to_contain_text("0014 is reserved by Monthly passes")
+    expect(page.locator(".also .result .clause")).to_contain_text("This ticket says")
+    git(example.root, "init")
+    hash = commit(example.root, "velo-y3m: a closed park hides its stations", on=80)
+    example.json("index")
+    page.goto("/#/ticket/velo-y3m")
+    expect(page.locator("[data-field=commit]")).to_contain_text(hash)
+    page.goto("/#/search?q=hides its stations")
+    expect(page.locator(".result figcaption").first).to_contain_text(f"commit {hash}")
 
 
 def test_html_and_script_in_a_ticket_stay_text_in_every_view(page, example):

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from bd_related.answers.quotes import best_decision, decisions_among, excerpt_of
-from bd_related.answers.results import claim_results
+from bd_related.answers.claims import answer_of, brief_of
+from bd_related.answers.decisions import decision_of
+from bd_related.answers.quotes import quotes_of
 from bd_related.answers.types import Excerpt, Report, Result, Summary
 from bd_related.document import OPEN
 from bd_related.index.arrays import Flags
@@ -61,7 +62,7 @@ def _columns(view: View) -> dict[str, Column]:
     related, rivals = {}, {row: set[int]() for row in claims}
     for row, claim in claims.items():
         candidates = claim_candidates(view, claim)
-        related[row] = claim_results(view, claim, candidates, rank(view, candidates, PLACES))
+        related[row] = answer_of(brief_of(view, claim, candidates, rank(view, candidates, PLACES))).results
         for other in rank(view, candidates, PLACES, only=view.in_progress):
             if other.strong:
                 rivals[row].add(other.row)
@@ -73,8 +74,7 @@ def _columns(view: View) -> dict[str, Column]:
     def card(row: int) -> Card:
         ticket, epic = view.document(row), view.epic_of(row)
         blockers = waits.step(downward.reversed().reach(view.only(row) & unfinished))
-        passages = view.shown_passages(row, ticket) if view.closed[row] else {}
-        decisions = decisions_among(view, passages)
+        decision = decision_of(view, row) if view.closed[row] else None
         return Card(
             **vars(Summary.of(ticket)),
             priority=ticket.priority,
@@ -82,9 +82,7 @@ def _columns(view: View) -> dict[str, Column]:
             blocked_by=summaries(np.flatnonzero(blockers).tolist()),
             related=related.get(row, []),
             same_subject=summaries(sorted(rivals.get(row, ()))),
-            excerpt=excerpt_of(ticket, passages[best_decision(passages, decisions, None, 1)], {})
-            if decisions
-            else None,
+            excerpt=quotes_of(decision).best if decision else None,
         )
 
     return {name: Column(int(members[name].sum()), [card(row) for row in rows[name]]) for name in members}

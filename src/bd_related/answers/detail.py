@@ -9,6 +9,7 @@ from bd_related.answers.types import Report, Summary
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.text.harmless import harmless
+from bd_related.text.secrets import masked
 from bd_related.times import iso_or_none
 
 _MOST_LINKS = 60
@@ -18,6 +19,7 @@ _RELATIONS = {
     Edge.PARENT: ("parent", "child"),
     Edge.SUPERSEDES: ("replaced by", "replaces"),
     Edge.DUPLICATES: ("duplicate of", "duplicated by"),
+    Edge.COVERED: ("covered by", "covers"),
     Edge.BLOCKS: ("depends on", "needed by"),
     Edge.DISCOVERED: ("discovered from", "led to"),
     Edge.OTHER: ("linked", "linked"),
@@ -61,9 +63,14 @@ class Detail(Report):
 def detail_of(view: View, row: int, warnings: list[str]) -> Detail:
     ticket = view.document(row)
     fields = ("close_reason", "description", "design", "acceptance_criteria", "notes")
-    texts = {f: getattr(ticket, f) for f in fields} if ticket.is_ticket else {ticket.type: ticket.design}
+    texts = (
+        {f: getattr(ticket, f) for f in fields}
+        if ticket.is_ticket
+        else {ticket.type: ticket.design, "background": ticket.description}
+    )
     sections = [Section(field, _html(text)) for field, text in texts.items() if text.strip()]
     sections += (Section("comment", _html(c.text), c.author or None, iso_or_none(c.created)) for c in ticket.comments)
+    sections += (Section("commit", _html(masked(c.message)), c.short_hash, iso_or_none(c.time)) for c in ticket.commits)
     relations: dict[int, str] = {}
     for edge, names in _RELATIONS.items():
         graph = view.graph.of(edge)

@@ -1,107 +1,200 @@
-"""Choosing the few verbatim lines that tell what a ticket decided."""
+"""Choosing whole statements to quote, and sharing out a budget of characters among several tickets."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from bd_related.answers.types import Excerpt, Span
-from bd_related.document import Document
-from bd_related.index.arrays import Floats
+import numpy as np
+
+from bd_related.answers.types import Excerpt
+from bd_related.document import SHORT_HASH, Document
+from bd_related.index.arrays import Floats, Ints
 from bd_related.index.view import View
-from bd_related.text.passages import Field, Passage
-from bd_related.text.stock import is_stock
+from bd_related.text.harmless import quotable
+from bd_related.text.judgement import Role
+from bd_related.text.passages import Field, Passage, passages_of
+from bd_related.text.secrets import masked
+from bd_related.text.spans import Span, merged
 from bd_related.text.tokens import term_spans
 from bd_related.times import iso_or_none
 
-EXCERPT_CHARS = 320
-_SENTENCE = re.compile(r"(?:[.!?]\s|[。！？；\n])\s*")
-_DANGLING = re.compile(r"\n\s*(?:#[^\n]*|\d+\.|```\w*|-+)\s*\Z")  # a heading or list marker whose text is cut off
-_LEAD = 60
-_FINALISTS = 5
-_CODE = re.compile(r"```|[{}|=<>;]|[│─┌└├]+|\w\(|\[[ x]\]|^(?: {4}|\t)", re.MULTILINE)
-_DECIDING = re.compile(
-    r"\b(?:decid|decision|chose|instead|because|rather than|root cause|rejected|kept|conclu)"
-    "|决定|确认|根因|改为|方針|原因",
-    re.IGNORECASE,
-)
+QUOTE_CHARS = 360  # of one ticket, where nothing else shares the budget: about three sentences
+_MOST_OFFERED = 12
+_FAINT = 0.04  # a statement with less of the best one's chance is padding
+_JOINT_CHARS, _LABEL_CHARS = 3, 10  # what the text puts between two statements, and around those of one field
+_LEAD = 40  # characters before the matched words, where a long statement has to be cut at the front
 
 
-def decisions_among(view: View, passages: Mapping[int, Passage]) -> list[int]:
-    """The passages that can tell a decision: from a usable close reason, a comment, the notes or the design."""
-    return [n for n, p in passages.items() if p.field >= Field.DESIGN and not view.routine[n] and not is_stock(p.text)]
+class Quotable(NamedTuple):
+    """The statement with this `number`, and its chance of being the one that the reader needs."""
+
+    number: int
+    passage: Passage
+    span: Span
+    chance: float
+
+    @property
+    def text(self) -> str:
+        return masked(self.passage.whole, self.span)
 
 
-def best_decision(
-    passages: Mapping[int, Passage], decisions: Sequence[int], scores: Floats | None, margin: float
-) -> int:
-    """The close reason, unless another matches `margin` times as well. Of equals: the start of the latest word."""
+@dataclass(frozen=True)
+class Offer:
+    """A document's statements, the best first. The first `required` are quoted whatever the others' chances.
 
-    def merit(number: int) -> tuple[float, Field, float, int]:
-        passage = passages[number]
-        favour = margin if passage.field == Field.CLOSE_REASON else _tells_a_decision(passage.text) ** (margin - 1)
-        favour *= 1.2 if passage.start == 0 else 1.0
-        return 0.0 if scores is None else round(scores[number] * favour, 5), passage.field, passage.visible, -number
+    `importance` says how much of a budget it deserves, and `most_chars` how much at most.
+    `terms` and `ids` are highlighted.
+    """
 
-    return max(decisions, key=merit)
-
-
-def excerpt_of(
-    ticket: Document, passage: Passage, weights: Mapping[bytes, float], ids: Collection[str] = ()
-) -> Excerpt:
-    """The stretch of the passage that holds most of the query's terms, from the start of a sentence if it can."""
-    text = passage.text
-    hits = [(start, end, term) for start, end, term in term_spans(text) if term in weights] if weights else []
-    hits += [(found.start(), found.end(), b"") for id in ids for found in re.finditer(re.escape(id), text, re.I)]
-    # A CJK character says about as much as two or three Latin ones.
-    size = int(EXCERPT_CHARS * (len(text) / len(text.encode())) ** 0.6) if text else 0
-    start = 0 if len(text) <= size else _best_start(text, size, hits, weights)
-    end = len(text) if len(text) - start <= size else _clean_end(text, start, size, hits)
-    dangling = _DANGLING.search(text, start, end) if passage.whole[passage.start + end :].strip() else None
-    if dangling and not any(dangling.start() <= a < end for a, _, _ in hits):
-        end = dangling.start()
-    shown = text[start:end].rstrip()
-    return Excerpt(
-        field=passage.field.key if ticket.is_ticket else ticket.type,
-        text=shown,
-        date=iso_or_none(passage.visible),
-        more_before=bool(passage.whole[: passage.start + start].strip()),
-        more_after=bool(passage.whole[passage.start + end :].strip()),
-        highlights=merged([(a - start, b - start) for a, b, _ in hits if start <= a and b <= start + len(shown)]),
-    )
+    document: Document
+    statements: Sequence[Quotable]
+    required: int = 1
+    importance: float = 1.0
+    most_chars: int = QUOTE_CHARS
+    terms: Collection[bytes] = ()
+    ids: Collection[str] = ()
 
 
-def merged(spans: Sequence[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start < joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+class Quoted(NamedTuple):
+    """`best` is one of `quotes`, or the title where there are none."""
+
+    best: Excerpt
+    quotes: list[Excerpt]
+
+
+def telling_statements(view: View, row: int) -> Ints:
+    numbers = np.arange(*view.snapshot.statement_starts[row : row + 2])
+    return numbers[view.telling[numbers]]
+
+
+def offer_of(view: View, row: int, numbers: Ints, merits: Floats, *, keep_ending: bool = True) -> Offer:
+    """`merits` are the logarithms of the statements' odds. Of equals, the earlier is the better.
+
+    With `keep_ending`, a close reason that ends with a warning or with what stays open keeps that ending.
+    """
+    document, snapshot = view.document(row), view.snapshot
+    if not len(numbers):
+        return Offer(document, [])
+    passages, first = passages_of(document), snapshot.passage_starts[row]
+    odds = np.exp(merits - merits.max())
+    order = np.argsort(-np.round(odds, 5), kind="stable")
+    ending = _ending(view, numbers) if keep_ending else None
+    places = [int(order[0]), *([] if ending is None else [ending])]
+    required = len(set(places))
+    places += order[1:_MOST_OFFERED][odds[order[1:_MOST_OFFERED]] >= _FAINT].tolist()
+    by_wording: dict[str, Quotable] = {}  # a commit often repeats the close reason
+    for place in places:
+        passage, start, end = snapshot.statements[numbers[place]][["passage", "start", "end"]].tolist()
+        found = Quotable(int(numbers[place]), passages[passage - first], (start, end), odds[place] / odds.sum())
+        by_wording.setdefault(re.sub(r"\W+", "", found.passage.whole[start:end].lower()), found)
+    return Offer(document, list(by_wording.values()), required)
+
+
+def quotes_within(offers: Sequence[Offer], room: int) -> list[Quoted]:
+    """Each offer's quotes. Their text, with what is put around it, takes `room` characters at most."""
+    chosen = _required(offers, room)
+    spent = [_cost(statements) for statements in chosen]
+    others = [
+        (place, statement) for place, offer in enumerate(offers) for statement in offer.statements[offer.required :]
+    ]
+    others.sort(key=lambda other: -offers[other[0]].importance * other[1].chance / _cost([other[1]]))
+    for place, statement in others:
+        cost = _cost([*chosen[place], statement])
+        if sum(spent) - spent[place] + cost <= room and cost <= offers[place].most_chars:
+            chosen[place].append(statement)
+            spent[place] = cost
+    return [_excerpts(offer, statements) for offer, statements in zip(offers, chosen, strict=True)]
+
+
+def quotes_of(offer: Offer) -> Quoted:
+    """For a document that shares its budget with no other."""
+    return quotes_within([offer], 2 * offer.most_chars)[0]
+
+
+def title_excerpt(document: Document) -> Excerpt:
+    return Excerpt("title", masked(document.title)[:QUOTE_CHARS], iso_or_none(document.created), False, False, [])
+
+
+def highlights_in(text: str, terms: Collection[bytes], ids: Collection[str] = ()) -> list[Span]:
+    spans = [(start, end) for start, end, term in term_spans(text) if term in terms] if terms else []
+    return merged(spans + [found.span() for id in ids for found in re.finditer(re.escape(id), text, re.IGNORECASE)])
+
+
+def _ending(view: View, numbers: Ints) -> int | None:
+    """The place in `numbers` of the last caveat or open point among the close reason's last two statements."""
+    table = view.snapshot.statements[numbers]
+    last = np.flatnonzero(view.field[table["passage"]] == Field.CLOSE_REASON)[-2:]
+    return next((int(place) for place in last[::-1] if table["role"][place] >= Role.CAVEAT), None)
+
+
+def _required(offers: Sequence[Offer], room: int) -> list[list[Quotable]]:
+    """Where they do not all fit, the longest are cut to one length."""
+    required = [list(offer.statements[: offer.required]) for offer in offers]
+    width = max((_cost([statement]) for statements in required for statement in statements), default=0)
+    chosen = required
+    while sum(map(_cost, chosen)) > room and width > _LEAD:
+        width = width * 9 // 10
+        chosen = [
+            [_cut(s, width, offer) for s in statements] for offer, statements in zip(offers, required, strict=True)
+        ]
+    return chosen
+
+
+def _cut(statement: Quotable, width: int, offer: Offer) -> Quotable:
+    """At a space if there is one, and so that the first highlight stays."""
+    start, end = statement.span
+    whole = statement.passage.whole
+    if end - start <= width:
+        return statement
+    first, last = next(iter(highlights_in(whole[start:end], offer.terms, offer.ids)), (0, 0))
+    if last > width:
+        start += max(first - _LEAD, 0)
+    end = min(start + width, end)
+    space = whole.rfind(" ", start + width // 2, end + 1)
+    return statement._replace(span=(start, space if space > 0 else end))
+
+
+def _cost(statements: Sequence[Quotable]) -> int:
+    labels = {(s.passage.field, s.passage.whole): _label_chars(s.passage) for s in statements}
+    return sum(len(quotable(statement.text)) + _JOINT_CHARS for statement in statements) + sum(labels.values())
+
+
+def _label_chars(passage: Passage) -> int:
+    """The text of a record is labelled "document"."""
+    return max(len(passage.field.key), len("document")) + SHORT_HASH * passage.from_git + _LABEL_CHARS
+
+
+def _excerpts(offer: Offer, statements: Sequence[Quotable]) -> Quoted:
+    """In the order of the ticket's text, with neighbours joined."""
+    stretches: list[Quotable] = []
+    for statement in sorted(statements, key=lambda statement: statement.number):
+        before = stretches[-1] if stretches else None
+        if before and before.passage.whole is statement.passage.whole and _only_markers(before, statement):
+            span = before.span[0], statement.span[1]
+            stretches[-1] = before._replace(span=span, chance=max(before.chance, statement.chance))
         else:
-            joined.append((start, end))
-    return joined
+            stretches.append(statement)
+    if not stretches:
+        return Quoted(title_excerpt(offer.document), [])
+    quotes = [_excerpt(offer, stretch) for stretch in stretches]
+    return Quoted(quotes[int(np.argmax([stretch.chance for stretch in stretches]))], quotes)
 
 
-def _tells_a_decision(text: str) -> float:
-    """Above 1 for prose that gives a reason, and far below for code and tables, which share words but say little."""
-    return (1.3 if _DECIDING.search(text) else 1.0) / (1 + 100 * len(_CODE.findall(text)) / max(len(text), 200))
+def _only_markers(before: Quotable, after: Quotable) -> bool:
+    """Whether nothing but white space and a list's bullet stands between two statements."""
+    between = after.passage.whole[before.span[1] : after.span[0]]
+    return before.number < after.number and before.span[1] <= after.span[0] and between.strip() in ("", "-", "*")
 
 
-def _best_start(text: str, size: int, hits: Sequence[tuple[int, int, bytes]], weights: Mapping[bytes, float]) -> int:
-    favour = dict.fromkeys((max(text.find(" ", max(a - _LEAD, 0), a) + 1, a - _LEAD) for a, _, _ in hits), 0.5)
-    favour |= dict.fromkeys((found.end() for found in _SENTENCE.finditer(text) if found.end() < len(text)), 1.0)
-    favour[0] = 1.5  # writers put the decision first
-
-    merits = {}
-    for start in sorted(favour):
-        last = len(text) if start + size >= len(text) else start + size - _LEAD  # leaves room to finish the thought
-        terms = sorted({term for a, b, term in hits if start <= a and b <= last})
-        merits[start] = favour[start] * sum(weights.get(term, 100.0) for term in terms)
-    finalists = sorted(merits, key=lambda start: -merits[start])[:_FINALISTS]
-    return max(finalists, key=lambda start: merits[start] * _tells_a_decision(text[start : start + size]) ** 0.5)
-
-
-def _clean_end(text: str, start: int, size: int, hits: Sequence[tuple[int, int, bytes]]) -> int:
-    limit = start + size
-    first_hit = min((b for a, b, _ in hits if start <= a and b <= limit), default=0)
-    earliest = max(start + size * 2 // 3, first_hit)
-    sentences = [found.end() for found in _SENTENCE.finditer(text, earliest, limit)]
-    space = text.rfind(" ", earliest, limit + 1)
-    return sentences[-1] if sentences else space if space > 0 else limit
+def _excerpt(offer: Offer, stretch: Quotable) -> Excerpt:
+    passage, (start, end), text = stretch.passage, stretch.span, stretch.text
+    return Excerpt(
+        field=passage.field.key if offer.document.is_ticket else offer.document.type,
+        text=text,
+        date=iso_or_none(passage.visible),
+        more_before=bool(passage.whole[:start].strip(" \t\r\n-*")),
+        more_after=bool(passage.whole[end:].strip()),
+        highlights=highlights_in(text, offer.terms, offer.ids),
+        commit=passage.by[:SHORT_HASH] if passage.from_git else None,
+    )

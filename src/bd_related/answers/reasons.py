@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bd_related.answers.quotes import merged
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.retrieval.candidates import Candidates
+from bd_related.retrieval.overlap import ClauseWords
 from bd_related.retrieval.query import Claim, Query, Search
 from bd_related.retrieval.ranker import Ranked
+from bd_related.text.spans import merged
+from bd_related.text.tokens import term_spans
 from bd_related.times import HOUR
 
 TermSpans = Sequence[tuple[int, int, bytes]]  # where the query's terms stand in its text
@@ -21,6 +23,9 @@ _SAYS_LITTLE = re.compile(r"[a-z]{1,2}|\w|\d\d|20\d\d(?:-\d\d)*")
 # From here on a signal or a time is worth a mention. These affect the wording only.
 _CLOSE_IN_MEANING, _WELL_CONNECTED = 0.4, 0.25
 _TOGETHER, _JUST_BEFORE = 300.0, 2 * HOUR
+_CLAUSE_CHARS = 48
+_CLAUSE_JOINT = re.compile(r"[,;:，；：、]\s*|\s[—–-]\s")
+_REPLACED = {Edge.DUPLICATES: "duplicate of", Edge.SUPERSEDES: "superseded by", Edge.COVERED: "covered by"}
 _FROM_THE_CLAIM = {
     Edge.BLOCKS: "this one depends on it",
     Edge.DISCOVERED: "this one was discovered from it",
@@ -59,12 +64,41 @@ def search_reasons(view: View, search: Search, candidates: Candidates, result: R
     return _finished([*why, *_likeness(candidates, row, words)], result)
 
 
+def bearing_reasons(view: View, result: Ranked) -> list[str]:
+    return [*_standing(view, result), "bears on one clause"]
+
+
+def clause_in_brief(view: View, claim: Claim, words: ClauseWords, clause: int, row: int = -1, around: str = "") -> str:
+    """The part of a clause that has the word `around`, or else the most in common with the ticket in `row`."""
+    text = " ".join(claim.clauses[clause].text.split())
+    if len(text) <= _CLAUSE_CHARS:
+        return text
+    matches = claim.matches
+    shared = set(matches.use_term[view.snapshot.statement_rows[matches.use_statement] == row].tolist())
+    weights = {claim.terms[term]: words.own[clause, term] + words.weights[clause, term] for term in shared}
+    hits = [(start, end, weights[term]) for start, end, term in term_spans(text) if term in weights]
+    if around and around in text:
+        hits = [(text.index(around), text.index(around) + len(around), 1.0)]
+
+    def merit(start: int) -> float:
+        return sum(weight for a, b, weight in hits if start <= a and b <= start + _CLAUSE_CHARS)
+
+    joints = [0, *(found.end() for found in _CLAUSE_JOINT.finditer(text))]
+    start = max([*joints[::-1], *(found.end() for found in re.finditer(" ", text))], key=merit) if hits else 0
+    end = start + _CLAUSE_CHARS
+    if end < len(text):
+        end = max(text.rfind(" ", start + _CLAUSE_CHARS // 2, end + 1), 0) or end
+    return "…" * (start > 0) + text[start:end].rstrip(",;:") + "…" * (end < len(text))
+
+
 def _standing(view: View, result: Ranked) -> Iterator[str]:
     if result.row in view.replaced_by:
         new, how = view.replaced_by[result.row]
-        yield f"{'duplicate of' if how == Edge.DUPLICATES else 'superseded by'} {view.snapshot.id(new)}"
+        yield f"{_REPLACED[how]} {view.snapshot.id(new)}"
     if result.replaces is not None:
         yield f"replaces {view.snapshot.id(result.replaces)}"
+    if result.overturns is not None:
+        yield f"may reverse {view.snapshot.id(result.overturns)}"
     if view.in_progress[result.row]:
         yield "being worked on now"
 
@@ -78,7 +112,7 @@ def _likeness(candidates: Candidates, row: int, words: list[str]) -> Iterator[st
 
 
 def _finished(why: list[str], result: Ranked) -> list[str]:
-    crowd = [f"stands for {result.copies:,} more like it"] if result.copies else []
+    crowd = [f"stands for {len(result.folded):,} more like it"] if result.folded else []
     return why + crowd or ["a loose match"]
 
 

@@ -1,17 +1,17 @@
 """Answers as text for a terminal or an agent. Ticket text is quoted, kept to one line, and cannot control either."""
 
-from __future__ import annotations
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
-
-from bd_related.text.harmless import single_line
-
-if TYPE_CHECKING:
-    from bd_related.answers.types import Answer, Excerpt, Result, Summary
+from bd_related.answers.types import Also, Answer, Excerpt, Holder, Numbers, Result, Summary
+from bd_related.document import SHORT_HASH
+from bd_related.text.harmless import quotable, single_line
 
 BUDGET = 1990  # characters for a claim, so that it stays under 2,000 with a final newline
-WIDTH = 330  # of a quote at its longest
+# Characters that each part can take. What they leave of the budget goes to the quotes.
+_ID, _TITLE, _SHORT_TITLE, _STATE, _WHY, _PATH = 60, 60, 44, 50, 110, 90
+_WORDS = 26
 _ICONS = {
     "open": "○",
     "in_progress": "◐",
@@ -21,68 +21,135 @@ _ICONS = {
     "pinned": "📌",
     "recorded": "§",
 }
+_POINTER = "The rest: "
 
 
-def fit(write: Callable[[int], str], budget: int) -> str:
-    """The text at the largest width of excerpt that stays in the budget, or else at the smallest."""
-    for width in range(WIDTH, 80, -30):
-        if len(text := write(width)) <= budget:
-            break
-    return text
+def budget_for(results: int) -> int:
+    """More than three results get more, in proportion."""
+    return BUDGET * max(results, 3) // 3
 
 
-def heading(ticket: Summary, width: int = WIDTH) -> str:
-    state = ticket.status.replace("_", " ")
-    if ticket.closed_at:
-        state += f" {ticket.closed_at[:10]}"
-    elif not ticket.is_ticket:
-        state = f"{ticket.type} {(ticket.created_at or '')[:10]}"
-    elif ticket.assignee and ticket.status != "closed":
-        state += f", {single_line(ticket.assignee, 30)}"
-    name = single_line(ticket.file or ticket.id, 60)
-    title = single_line(ticket.title, max(width // 3, 50))
-    return f"{_ICONS.get(ticket.status, '◇')} {name}  {title} · {single_line(state, 60)}"
-
-
-def quotation(excerpt: Excerpt, width: int = WIDTH) -> str:
-    text = single_line(
-        excerpt.text.replace("\\", "\\\\").replace('"', '\\"') if '"' in excerpt.text else excerpt.text, width
+def render_answer(answer: Answer) -> str:
+    query, results = answer.query, answer.results
+    if "id" in query:
+        title = f"Related to {single_line(query['id'], _ID)} · {single_line(query['title'], _SHORT_TITLE)}"
+    else:
+        title = f"Decisions about: {single_line(query['text'], _TITLE)}"
+    verdict = "" if results or answer.also or answer.numbers else "Nothing related was found."
+    if results and all(result.confidence == "weak" for result in results):
+        has_more = answer.numbers or any(also.confidence == "strong" for also in answer.also)
+        verdict = "" if has_more else "Nothing is clearly related. The nearest are only weak matches:"
+    hidden = f"The filters hid {answer.hidden:,} {'match' if answer.hidden == 1 else 'matches'}."
+    parts = (
+        title,
+        verdict,
+        render_results(results),
+        render_also(answer),
+        hidden * bool(answer.hidden),
+        pointer([answer]),
     )
-    text = text.rstrip("\\…") + "…" if text.endswith("…") else text + " …" * excerpt.more_after
-    return f'{single_line(excerpt.field.replace("_", " "), 30)}: "{"… " * excerpt.more_before}{text}"'
+    return "\n\n".join(filter(None, parts))
 
 
-def quote_results(results: Sequence[Result], width: int, *, explain: bool = False) -> str:
+def render_results(results: Sequence[Result]) -> str:
     blocks = []
     for result in results:
-        lines = [heading(result, width) + (" · weak match" if result.confidence == "weak" else "")]
-        if result.excerpt.field != "title":
-            lines.append(quotation(result.excerpt, width))
-        why = " · ".join(reason.replace("shares: ", "shares ", 1) for reason in result.why)
-        lines.append(f"why: {single_line(why, max(width // 2, 90))}")
-        if explain and result.signals:
+        lines = [_marked_heading(result, _TITLE), *quotations(result.quotes), f"why: {_why(result)}"]
+        if result.signals:
             shares = ", ".join(f"{name.replace('_', ' ')} {share:.0%}" for name, share in result.signals.items())
             lines.append(f"score {result.score:.2f}: {shares}")
         blocks.append("\n  ".join(lines))
     return "\n\n".join(blocks)
 
 
-def render_answer(answer: Answer) -> str:
-    query, results = answer.query, answer.results
-    if "id" in query:
-        title = f"Related to {single_line(query['id'], 60)} · {single_line(query['title'], 100)}"
-    else:
-        title = f"Decisions about: {single_line(query['text'], 100)}"
-    verdict = "" if results else "Nothing related was found."
-    if results and all(result.confidence == "weak" for result in results):
-        verdict = "Nothing is clearly related. The nearest are only weak matches:"
-    hidden = (
-        f"The filters hid {answer.hidden:,} {'match' if answer.hidden == 1 else 'matches'}." if answer.hidden else ""
-    )
+def render_also(answer: Answer) -> str:
+    """The series of numbers first, and then the tickets that bear on one clause."""
+    holders = {holder.ticket.id for holder in answer.numbers.holders if holder.ticket} if answer.numbers else set()
+    blocks = [list(_number_lines(answer.numbers, answer.results))] if answer.numbers else []
+    blocks += [list(_also_lines(also)) for also in answer.also if also.id not in holders]
+    return "\n  ".join(["Also:", *("\n    ".join(lines) for lines in blocks)]) if blocks else ""
 
-    def write(width: int, explain: bool = False) -> str:
-        return "\n\n".join(filter(None, (title, verdict, quote_results(results, width, explain=explain), hidden)))
 
-    if any(result.signals for result in results):
-        return write(WIDTH, explain=True)
-    return fit(write, BUDGET * max(len(results), 3) // 3)
+def heading(document: Summary, width: int = _TITLE) -> str:
+    state = document.status.replace("_", " ")
+    if document.closed_at:
+        state += f" {document.closed_at[:10]}"
+    elif not document.is_ticket:
+        state = f"{document.type} {(document.created_at or '')[:10]}"
+    elif document.assignee and document.status != "closed":
+        state += f", {document.assignee}"
+    name, title = single_line(_name(document), _ID), single_line(document.title, width)
+    return f"{_ICONS.get(document.status, '◇')} {name}  {title} · {single_line(state, _STATE)}"
+
+
+def quotations(quotes: Sequence[Excerpt]) -> Iterator[str]:
+    """One line for each field, comment or commit. An ellipsis stands where text is left out."""
+    for (field, commit, _), group in groupby(quotes, lambda quote: (quote.field, quote.commit, quote.date)):
+        same = list(group)
+        text = " … ".join(quotable(quote.text) for quote in same)
+        label = single_line(field.replace("_", " "), _STATE) + (f" {commit}" if commit else "")
+        yield f'{label}: "{"… " * same[0].more_before}{text}{" …" * same[-1].more_after}"'
+
+
+def pointer(answers: Sequence[Answer]) -> str:
+    """The command that shows what was cut from the first ticket that was cut; it serves for the others too."""
+    cut = ((result, q) for result in _listed(answers) for q in result.quotes if q.more_before or q.more_after)
+    return next((_POINTER + _command(result, quote.commit) for result, quote in cut if result.type != "memory"), "")
+
+
+def pointer_chars(answers: Sequence[Answer]) -> int:
+    """The most that `pointer` can take, whatever is quoted."""
+    commands = (_command(result, commit) for result in _listed(answers) for commit in (None, "0" * SHORT_HASH))
+    return len(f"\n\n{_POINTER}") + max(map(len, commands), default=0)
+
+
+def _command(result: Result, commit: str | None) -> str:
+    if commit:
+        return f"git show {commit}"
+    name = single_line(result.file or result.id, _PATH)
+    return f"{'cat' if result.file else 'bd show'} {'-- ' * name.startswith('-')}{shlex.quote(name)}"
+
+
+def _listed(answers: Sequence[Answer]) -> list[Result]:
+    return [result for answer in answers for result in (*answer.results, *answer.also)]
+
+
+def _name(document: Summary) -> str:
+    is_commit = document.type == "commit" and not document.is_ticket
+    return document.id[:SHORT_HASH] if is_commit else document.file or document.id
+
+
+def _why(result: Result) -> str:
+    """Of the shared words, as many as fit in a few characters; the quotes show the rest."""
+    reasons = []
+    for reason in result.why:
+        words = reason.removeprefix("shares: ").split(", ")
+        while len(words) > 1 and len(", ".join(words)) > _WORDS:
+            words.pop()
+        reasons.append(f"shares {', '.join(words)}" if reason.startswith("shares: ") else reason)
+    return single_line(" · ".join(reasons), _WHY)
+
+
+def _marked_heading(result: Result, width: int) -> str:
+    return heading(result, width) + (" · weak match" if result.confidence == "weak" else "")
+
+
+def _also_lines(also: Also) -> Iterator[str]:
+    standing = "".join(f" · {single_line(reason, _WHY)}" for reason in also.why[:-1] if reason != "being worked on now")
+    yield f'"{quotable(also.clause)}" → {_marked_heading(also, _SHORT_TITLE)}{standing}'
+    yield from quotations(also.quotes)
+
+
+def _number_lines(numbers: Numbers, results: Sequence[Result]) -> Iterator[str]:
+    clash = f"{numbers.planned} is already taken; " if numbers.planned_is_taken else ""
+    yield f'"{quotable(numbers.clause)}" → {clash}the next free number seems to be {numbers.next}'
+    for holder in numbers.holders:
+        yield f"{holder.number} is {holder.state}{_holder_name(holder)}"
+        quoted = [quote.text for result in results for quote in result.quotes]
+        if holder.quote and not any(holder.quote.text in text for text in quoted):
+            yield from (f"  {line}" for line in quotations([holder.quote]))
+
+
+def _holder_name(holder: Holder) -> str:
+    ticket = f" by {heading(holder.ticket, _SHORT_TITLE)}" if holder.ticket else ""
+    return ticket + (f" in {single_line(holder.file, _PATH)}" if holder.file and not holder.quote else "")

@@ -11,6 +11,7 @@ from bd_related.answers.types import Report
 from bd_related.document import Document
 from bd_related.embed.models import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from bd_related.index import background
+from bd_related.index.history import History
 from bd_related.index.view import View
 from bd_related.sources.state import SourceState
 from bd_related.text.tokens import words_of
@@ -37,6 +38,7 @@ class Status(Report):
     closed: int
     in_progress: int
     documents: int
+    commits: int
     passages: int
     links: int
     usable_close_reasons: float | None
@@ -54,8 +56,9 @@ class Indexed(Status):
     embedded: int
 
 
-def status_of(view: View, state: SourceState, cache: Path, model: str | None) -> Status:
+def status_of(view: View, state: SourceState, cache: Path, model: str | None, history: History | None) -> Status:
     snapshot = view.snapshot
+    history_warnings = history.snapshot.warnings if history else ()
     closed = int(view.closed.sum())
     advice = None
     if model == DEFAULT_MODEL and _mostly_not_english(view):
@@ -74,6 +77,7 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None) ->
         closed=closed,
         in_progress=int(view.in_progress.sum()),
         documents=int(view.records.sum()),
+        commits=history.snapshot.alive.size if history else 0,
         passages=int(view.visible.sum()),
         links=len(view.graph.source),
         usable_close_reasons=round(int(view.has_reason.sum()) / closed, 3) if closed else None,
@@ -82,7 +86,7 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None) ->
         vectors_total=len(snapshot.text_keys),
         writer_running=background.is_held(cache / background.WRITER_LOCK),
         recommendation=advice,
-        warnings=[*state.warnings, *snapshot.warnings, *filter(None, [failure])],
+        warnings=[*state.warnings, *snapshot.warnings, *filter(None, [failure]), *history_warnings],
     )
 
 

@@ -51,7 +51,7 @@ def run(
     no_vectors: NoVectors = False,
     as_json: Json = False,
 ) -> None:
-    """Recall, success, nDCG and MRR for each kind of query.
+    """Recall, success, nDCG and MRR for each kind of query; with quotes, also found and delivered.
 
     \b
     Examples:
@@ -144,7 +144,7 @@ def compare(
             goldset, directory, tracker, vectors=not no_vectors, model=model, progress=progress
         )
         outcomes = runs.run(benches, names, progress)
-    sizes = {kind: len(group) for kind, group in report.by_kind(outcomes["ours"]).items()}
+    sizes = report.column_sizes(outcomes["ours"])
     table = report.Comparison(
         queries=sizes, rankers=report.compare(outcomes), unknown_ids=unknown_ids(benches), warnings=warnings
     )

@@ -15,7 +15,7 @@ from bd_related.text.harmless import single_line
 
 if TYPE_CHECKING:
     from bd_related.answers.types import Answer, Report
-    from bd_related.index.changes import Progress
+    from bd_related.index.build import Progress
 
 _PLAIN = {
     "✓": "x",

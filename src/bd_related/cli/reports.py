@@ -1,7 +1,7 @@
 """Status and decisions as text."""
 
 from bd_related.answers.decisions import Decisions
-from bd_related.answers.render import heading, quotation
+from bd_related.answers.render import heading, quotations
 from bd_related.answers.status import Indexed, Status
 from bd_related.text.harmless import single_line
 from bd_related.times import age
@@ -21,6 +21,7 @@ def render_status(status: Status) -> str:
         "Source": sources[status.kind],
         "Tickets": f"{status.tickets:,} ({status.closed:,} closed, {status.in_progress:,} in progress)",
         "Documents": f"{status.documents:,} Markdown sections and memories" if status.documents else "",
+        "Commits": f"{status.commits:,} read" if status.commits else "",
         "Index": f"{status.passages:,} passages, {status.links:,} links and mentions, in {status.cache}",
         "Reasons": "" if reasons is None else f"{reasons:.0%} of closed tickets have a usable close reason",
         "Model": status.model or "none (--no-vectors)",
@@ -41,6 +42,5 @@ def render_decisions(found: Decisions) -> str:
         blocks.append(single_line(f"== {group.epic.id}  {group.epic.title}", 120) if group.epic else "== No epic")
         for decision in group.decisions:
             mark = f" · superseded by {single_line(decision.superseded_by, 60)}" if decision.superseded_by else ""
-            quote = f"\n  {quotation(decision.excerpt)}" if decision.excerpt.field != "title" else ""
-            blocks.append(heading(decision) + mark + quote)
+            blocks.append("\n  ".join([heading(decision) + mark, *quotations(decision.quotes)]))
     return "\n\n".join(blocks + ["There are older ones; raise -n to see them."] * found.truncated)

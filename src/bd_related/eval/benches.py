@@ -8,7 +8,7 @@ from bd_related.errors import BdRelatedError
 from bd_related.eval.goldset import load_goldset
 from bd_related.eval.mine import mine
 from bd_related.eval.runs import Bench
-from bd_related.index.changes import Progress
+from bd_related.index.build import Progress
 from bd_related.index.writer import write_now
 from bd_related.tracker import open_tracker
 
@@ -28,9 +28,11 @@ def open_benches(
     benches, warnings = [], []
     loaded = [(path and load_goldset(path), export) for path, export in _pairs(goldset, tracker)]
     for labels, export in loaded:
-        opened = open_tracker(directory, export, vectors=vectors, model=model, remember=False)
+        place = (export, None) if export and export.is_dir() and goldset and goldset.is_dir() else (directory, export)
+        opened = open_tracker(*place, vectors=vectors, model=model, remember=False)
         view, said = opened.view(hand_over=False)
-        if opened.source.live or (opened.model and view.snapshot.needs_embedding):
+        unread = view.snapshot.history != opened.state.git_stamp
+        if opened.source.live or unread or (opened.model and view.snapshot.needs_embedding):
             write_now(opened.source, opened.model, progress=progress)
             view, said = opened.view(hand_over=False)
         queries = labels.queries if labels else mine(view)
@@ -44,7 +46,9 @@ def open_benches(
             if row >= 0 and gold.as_of is not None and view.created[row] > gold.as_of:
                 warnings.append(f"{gold.id} scores zero: its as_of is before {gold.ticket} was created")
         embed = cache(opened.embedder(view, warnings)) if vectors else None
-        benches.append(Bench(export.stem if export else "workspace", view.snapshot, queries, embed))
+        benches.append(
+            Bench(export.name.removesuffix(".jsonl") if export else "workspace", view.snapshot, queries, embed)
+        )
     return benches, warnings
 
 
@@ -59,7 +63,7 @@ def unknown_ids(benches: list[Bench]) -> list[str]:
 
 
 def _pairs(goldset: Path | None, tracker: Path | None) -> Iterator[tuple[Path | None, Path | None]]:
-    """Two folders pair their files by name."""
+    """Two folders are paired by name: the goldset NAME.jsonl with the workspace NAME, or else the export NAME.jsonl."""
     if goldset is None or not goldset.is_dir():
         yield goldset, tracker
         return
@@ -68,4 +72,6 @@ def _pairs(goldset: Path | None, tracker: Path | None) -> Iterator[tuple[Path | 
     files = sorted(path for path in goldset.iterdir() if path.suffix.lower() in _GOLDSET_SUFFIXES)
     if not files:
         raise BdRelatedError(f"{goldset} holds no goldset")
-    yield from ((path, tracker / f"{path.stem}.jsonl") for path in files)
+    for path in files:
+        workspace = tracker / path.stem
+        yield path, workspace if (workspace / ".beads").is_dir() else tracker / f"{path.stem}.jsonl"

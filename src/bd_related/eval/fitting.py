@@ -15,12 +15,13 @@ from bd_related.index.build import build_segment
 from bd_related.index.snapshot import Snapshot
 from bd_related.retrieval.ranker import PLACES, Weights
 
-# Each kind's say in the fit. The mined kinds are large and reward mere recency; `judged` is nearest to real use.
+# Each kind's say in the fit. The mined ones are large and reward mere recency; `judged` is nearest to real use.
 _KIND_WEIGHTS = {"cited": 2.0, "unlinked": 1.0, "masked": 1.0, "judged": 4.0, "asked": 1.0}
 _SHORTLIST = 150  # candidates of a query; the rest have next to no chance under any weights
 _SIGNAL_RIDGE, _CONFIDENCE_RIDGE = 2e-4, 0.02  # chosen with each tracker left out in turn
 _KEPT_STRONG = {"claim": 0.85, "search": 0.80}  # the share of must-read results that the threshold lets through
 _FOREIGN = "foreign"
+_COMPLETE = ("judged", "needed", _FOREIGN, "unanswerable")  # kinds in which a result without a label is likely useless
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def collect(benches: Sequence[Bench]) -> dict[str, list[Sample]]:
     """The samples of each profile. Every query is asked with and without vectors."""
     samples: dict[str, list[Sample]] = {}
     for bench in benches:
-        for gold in bench.queries:
+        for gold in (gold for gold in bench.queries if gold.kind in (*_KIND_WEIGHTS, *_COMPLETE)):
             for asked in filter(None, (bench.ask(gold), bench.ask(gold, vectors=False))):
                 candidates = asked.candidates
                 rows = np.flatnonzero(candidates.query.allowed & candidates.matched)
@@ -111,7 +112,7 @@ def _fit_confidence(samples: Sequence[Sample], weights: Floats, kept: float) -> 
         scores = sample.matrix @ weights
         for place in np.argsort(-scores)[:PLACES]:
             answers_a_search = sample.kind == "asked" and sample.grades[place] > 1
-            if answers_a_search or sample.kind in ("judged", _FOREIGN, "unanswerable"):
+            if answers_a_search or sample.kind in _COMPLETE:
                 rows.append([*(values[place] for values in sample.evidence.values()), scores[place], 1.0])
                 labels.append(sample.grades[place])
     features, grades = np.array(rows), np.array(labels)

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from bd_related.files import read_text
 from bd_related.sources.jsonl import BadRecordError, load_json
 from bd_related.times import DAY, iso, parse_typed
 
-_KEYS = {"id", "kind", "ticket", "text", "as_of", "relevant", "exclude", "mask", "style", "grade"}
+_KEYS = {"id", "kind", "ticket", "text", "as_of", "relevant", "exclude", "mask", "style", "grade", "quotes"}
 _YES, _NO = {"true", "yes", "y", "1", "x", "wahr", "vrai"}, {"false", "no", "n", "0", "", "falsch", "faux"}
 _GRADED = re.compile(r"(.+?)(?:[:=]([-+]?\d[\d.]*))?")
 _GAP = re.compile(r"(?:[\s\[\],\ufeff\x1a]|(?:#|//|```).*)*+")  # between objects: also comments and code fences
@@ -35,6 +35,7 @@ class GoldQuery:
     relevant: Mapping[str, int] = field(default_factory=dict)
     exclude: tuple[str, ...] = ()
     hide_links: bool = False  # the key `mask`
+    quotes: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         row = vars(self) | {"as_of": self.as_of and iso(self.as_of)}
@@ -85,7 +86,13 @@ def load_goldset(path: Path) -> Goldset:
 
 def _joined(first: GoldQuery, later: GoldQuery) -> GoldQuery:
     relevant, exclude = {**first.relevant, **later.relevant}, tuple(dict.fromkeys(first.exclude + later.exclude))
-    return replace(first, relevant=relevant, exclude=exclude, hide_links=first.hide_links or later.hide_links)
+    return replace(
+        first,
+        relevant=relevant,
+        exclude=exclude,
+        hide_links=first.hide_links or later.hide_links,
+        quotes={**first.quotes, **later.quotes},
+    )
 
 
 def _column(name: str) -> str:
@@ -159,7 +166,17 @@ def _query(row: dict[str, Any], default_id: str) -> GoldQuery:
     relevant = _graded(row["relevant"], _cell(row, "grade") or 1)
     exclude = tuple(_graded(row.get("exclude"), 1))
     kind = kind or ("claim" if ticket else "search")
-    return GoldQuery(id or default_id, kind, ticket, text, _time(as_of), relevant, exclude, mask.lower() in _YES)
+    return GoldQuery(
+        id or default_id,
+        kind,
+        ticket,
+        text,
+        _time(as_of),
+        relevant,
+        exclude,
+        mask.lower() in _YES,
+        _quotes(row.get("quotes")),
+    )
 
 
 def _cell(row: dict[str, Any], key: str) -> str:
@@ -175,13 +192,28 @@ def _time(text: str) -> float | None:
     return parse_typed(text) if text else None
 
 
+def _opened(value: object) -> object:
+    """A table's cell can hold JSON."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
+        return value
+    try:
+        return load_json(value.encode(errors="replace"))
+    except BadRecordError as error:
+        raise BdRelatedError(f"{value[:40]!r} is {error}") from error
+
+
+def _quotes(value: object) -> dict[str, list[str]]:
+    by_ticket = _opened(value) or {}
+    if isinstance(by_ticket, dict):
+        quotes = {id.strip(): [texts] if isinstance(texts, str) else texts for id, texts in by_ticket.items()}
+        if all(isinstance(texts, list) and all(isinstance(text, str) for text in texts) for texts in quotes.values()):
+            return quotes
+    raise BdRelatedError('quotes are given as an object from ID to statements, such as {"shop-17": ["Took 0007."]}')
+
+
 def _graded(value: object, default: object) -> dict[str, int]:
     """An object, a list, or a cell such as `velo-y3m:2 velo-c9u`."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            value = load_json(value.encode(errors="replace"))
-        except BadRecordError as error:
-            raise BdRelatedError(f"{value[:40]!r} is {error}") from error
+    value = _opened(value)
     if isinstance(value, str):
         value = re.findall(r"[^\s,;|]+", re.sub(r"\s*([:=])\s*", r"\1", value))
     if isinstance(value, list) and all(isinstance(item, str) for item in value):

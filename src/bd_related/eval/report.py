@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from bd_related.answers.types import Report
+from bd_related.eval.delivery import delivery, must_read
 from bd_related.eval.metrics import interval, paired_p_value, score_query
 from bd_related.eval.runs import Outcome
 from bd_related.retrieval.ranker import PLACES
 
 QUIET = "no_strong_result"
+DELIVERY = ("found", "delivered", "hook_found", "hook_delivered")
 _WORST = 3
 
 
@@ -33,6 +35,7 @@ class Kind:
     unjudged: float | None
     confidence: dict[str, float | None]
     misses: list[Miss]
+    needless_also_lines: float | None  # that the hook adds, on average, to a claim without a must-read ticket
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,12 +71,28 @@ def compare(runs: Mapping[str, Sequence[Outcome]]) -> dict[str, dict[str, Cell]]
     firsts: dict[str, list[float]] = {}
     for name, outcomes in runs.items():
         for kind, group in by_kind(outcomes).items():
-            metric = _headline(group)
-            if values := [scores[metric] for scores in _scores(group) if metric in scores]:
-                p_value = paired_p_value(values, firsts[kind]) if kind in firsts else None
-                table[name][kind] = Cell(metric, fmean(values), interval(values), p_value)
-                firsts.setdefault(kind, values)
+            rows = _scores(group)
+            for column, metric in _columns(kind, group).items():
+                if values := [scores[metric] for scores in rows if metric in scores]:
+                    p_value = paired_p_value(values, firsts[column]) if column in firsts else None
+                    table[name][column] = Cell(metric, fmean(values), interval(values), p_value)
+                    firsts.setdefault(column, values)
     return table
+
+
+def column_sizes(outcomes: Sequence[Outcome]) -> dict[str, int]:
+    """How many queries stand behind each column of a comparison."""
+    return {
+        column: sum(metric in scores for scores in _scores(group))
+        for kind, group in by_kind(outcomes).items()
+        for column, metric in _columns(kind, group).items()
+    }
+
+
+def _columns(kind: str, group: Sequence[Outcome]) -> dict[str, str]:
+    """A kind's headline metric, and beside `delivered` also `found`."""
+    headline = _headline(group)
+    return {kind: headline} | ({f"{kind} found": "found"} if headline == "delivered" else {})
 
 
 def by_kind(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
@@ -95,6 +114,8 @@ def _headline(group: Sequence[Outcome]) -> str:
     """Told from the labels, so that a kind can have any name."""
     if not _grades(group) - {0}:
         return QUIET
+    if any(outcome.text and must_read(outcome.gold) for outcome in group):
+        return "delivered"
     if all(outcome.gold.text for outcome in group):
         return "success@3"
     return "recall@3" if _grades(group) == {1} else "ndcg@3"
@@ -102,10 +123,16 @@ def _headline(group: Sequence[Outcome]) -> str:
 
 def _scores(group: Sequence[Outcome]) -> list[dict[str, float]]:
     grade = _success_grade(group)
-    return [
-        score_query(o.ranked, o.gold.relevant, grade) | ({} if o.strong is None else {QUIET: float(not any(o.strong))})
-        for o in group
-    ]
+    rows = []
+    for outcome in group:
+        scores = score_query(outcome.ranked, outcome.gold.relevant, grade)
+        if outcome.strong is not None:
+            scores[QUIET] = float(not any(outcome.strong))
+        if outcome.text and outcome.hook:
+            scores |= delivery(outcome.gold, outcome.text)
+            scores |= {f"hook_{name}": value for name, value in delivery(outcome.gold, outcome.hook).items()}
+        rows.append(scores)
+    return rows
 
 
 def _share(flags: Sequence[bool]) -> float | None:
@@ -114,7 +141,8 @@ def _share(flags: Sequence[bool]) -> float | None:
 
 def _summary(group: Sequence[Outcome]) -> Kind:
     scores, grade = _scores(group), _success_grade(group)
-    columns = {name: [row[name] for row in scores] for name in scores[0]}
+    names = dict.fromkeys(name for row in scores for name in row)
+    columns = {name: [row[name] for row in scores if name in row] for name in names}
     shown = [
         [(o.gold.relevant.get(id, 0), strong) for id, strong in zip(o.ranked[:PLACES], o.strong or (), strict=False)]
         for o in group
@@ -126,6 +154,11 @@ def _summary(group: Sequence[Outcome]) -> Kind:
             [any(hits) for three in shown if (hits := [s for found, s in three if found >= grade])]
         ),
     }
+    texts = [(o.gold, o.text, o.hook) for o in group if o.text and o.hook]
+    also_lines = [hook.also_lines for gold, _, hook in texts if not must_read(gold)]
+    if texts:
+        found = [id in hook.ids for gold, text, hook in texts for id in must_read(gold) if id in text.ids]
+        confidence["found_strong"] = _share(found)
     return Kind(
         queries=len(group),
         headline=_headline(group),
@@ -134,6 +167,7 @@ def _summary(group: Sequence[Outcome]) -> Kind:
         intervals={name: interval(values) for name, values in columns.items()},
         unjudged=_share([id not in o.gold.relevant for o in group for id in o.ranked[:PLACES]]),
         confidence=confidence,
+        needless_also_lines=fmean(also_lines) if also_lines else None,
         misses=_misses(group, scores),
     )
 

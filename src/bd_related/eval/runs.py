@@ -1,28 +1,35 @@
 """Running rankers over goldsets, through the code that answers a user's query."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from bd_related.answers.claims import answer_of, brief_of
+from bd_related.answers.findings import findings
+from bd_related.answers.render import render_answer
+from bd_related.answers.searches import search_results
+from bd_related.answers.types import Answer
 from bd_related.errors import BdRelatedError
 from bd_related.eval.baselines import BASELINES, Baselines, claim_scores, search_scores
+from bd_related.eval.delivery import Shown, shown_in
 from bd_related.eval.goldset import GoldQuery
 from bd_related.index.arrays import Floats
-from bd_related.index.changes import Progress
+from bd_related.index.build import Progress
 from bd_related.index.snapshot import Snapshot
 from bd_related.index.view import View
 from bd_related.retrieval.candidates import GROUPS, Candidates, claim_candidates, search_candidates, signals_of
 from bd_related.retrieval.claim import claim_of
-from bd_related.retrieval.ranker import Ranked, rank, shipped_weights
+from bd_related.retrieval.query import Claim, Search
+from bd_related.retrieval.ranker import PLACES, Ranked, Weights, rank, shipped_weights
 from bd_related.retrieval.search import Embed, search_of
 from bd_related.text.harmless import single_line
 
 DEPTH = 10
 RANKERS = ("ours", *BASELINES)
-ABLATIONS = ("no-words", "no-vectors", "no-graph", "no-time", "no-own-vector", "no-kept-place")
+ABLATIONS = ("no-words", "no-vectors", "no-graph", "no-time", "no-own-vector", "no-kept-place", "no-clauses")
 NEED_VECTORS = ("vectors", "rrf", "no-vectors", "no-own-vector")  # the last two are otherwise just ours
 
 
@@ -34,6 +41,8 @@ class Asked:
     candidates: Candidates
     title: str
     baseline_scores: Callable[[], dict[str, Floats]]
+    claim: Claim | None = None
+    search: Search | None = None
 
 
 @dataclass(frozen=True)
@@ -50,37 +59,51 @@ class Bench:
         view = View(self.snapshot, gold.as_of)
         if gold.text:
             search = search_of(view, gold.text, self.embed if vectors else None, exclude=gold.exclude)
-            return Asked(view, search_candidates(view, search), gold.text, partial(search_scores, view, search))
+            return Asked(
+                view, search_candidates(view, search), gold.text, partial(search_scores, view, search), search=search
+            )
         row = self.snapshot.row_of(gold.ticket)
         if row < 0 or not view.exists[row]:
             return None
         claim = claim_of(view, row, vectors=vectors, hide_links=gold.hide_links, exclude=gold.exclude)
         if not words:  # or links and timing would still favour the worst word matches
             claim = replace(claim, doubt=np.ones(view.size))
-        return Asked(view, claim_candidates(view, claim), claim.ticket.title, partial(claim_scores, view, claim))
+        return Asked(view, claim_candidates(view, claim), claim.ticket.title, partial(claim_scores, view, claim), claim)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One ranker's answer to one query. A baseline has no confidence, so its `strong` is None."""
+    """One ranker's answer to one query. A baseline has no confidence, so its `strong` is None.
+
+    `text` and `hook` are what the command line and the hook show, where the labels of the kind have quotes.
+    """
 
     gold: GoldQuery
     ranked: tuple[str, ...]
     strong: tuple[bool, ...] | None
     title: str = ""
+    text: Shown | None = None
+    hook: Shown | None = None
 
 
 def run(benches: Sequence[Bench], rankers: Sequence[str], progress: Progress | None = None) -> dict[str, list[Outcome]]:
     outcomes: dict[str, list[Outcome]] = {name: [] for name in rankers}
     total = sum(len(bench.queries) for bench in benches)
+    quoted = quoted_kinds(benches)
     for bench in benches:
         baselines = Baselines(bench.snapshot)
         for gold in bench.queries:
-            for name, outcome in zip(rankers, _outcomes(bench, baselines, gold, rankers), strict=True):
+            for name, outcome in zip(
+                rankers, _outcomes(bench, baselines, gold, rankers, gold.kind in quoted), strict=True
+            ):
                 outcomes[name].append(outcome)
             if progress:
                 progress("Queries", len(outcomes[rankers[0]]), total)
     return outcomes
+
+
+def quoted_kinds(benches: Sequence[Bench]) -> set[str]:
+    return {gold.kind for bench in benches for gold in bench.queries if gold.quotes}
 
 
 def outcome_of(gold: GoldQuery, asked: Asked | None, ranking: Sequence[Ranked]) -> Outcome:
@@ -90,19 +113,46 @@ def outcome_of(gold: GoldQuery, asked: Asked | None, ranking: Sequence[Ranked]) 
     return Outcome(gold, ids, tuple(result.strong for result in ranking), asked.title)
 
 
-def _outcomes(bench: Bench, baselines: Baselines, gold: GoldQuery, rankers: Sequence[str]) -> Iterator[Outcome]:
+def with_texts(
+    outcome: Outcome,
+    asked: Asked | None,
+    ranking: Sequence[Ranked],
+    weights: Mapping[str, Weights] | None = None,
+    *,
+    clauses: bool = True,
+) -> Outcome:
+    """Adds what a user gets for this ranking. Without `clauses`, that is the quoted results alone."""
+    text, answer = "", Answer(query={"text": outcome.gold.text}, results=[], warnings=[])
+    if asked is None or asked.claim is None:
+        if asked and asked.search:
+            answer = replace(answer, results=search_results(asked.view, asked.search, asked.candidates, ranking))
+            text = render_answer(answer)
+        return replace(outcome, text=shown_in(text, answer), hook=shown_in("", answer))
+    draft = partial(brief_of, asked.view, asked.claim, asked.candidates, ranking[:PLACES], weights=weights)
+    briefs = [draft(), draft(strong_only=True)]
+    whole, strong = briefs if clauses else [replace(brief, also=[], numbers=None) for brief in briefs]
+    answer, (hook_text, [hook_answer]) = answer_of(whole), findings([strong])
+    return replace(outcome, text=shown_in(render_answer(answer), answer), hook=shown_in(hook_text, hook_answer))
+
+
+def _outcomes(
+    bench: Bench, baselines: Baselines, gold: GoldQuery, rankers: Sequence[str], quoted: bool
+) -> Iterator[Outcome]:
     whole = bench.ask(gold)
     scores = whole.baseline_scores() if whole and set(rankers) & set(BASELINES) else {}
     for name in rankers:
-        if name in BASELINES:
-            rows = baselines.rank(name, whole.view, whole.candidates.query, scores, DEPTH) if whole else []
-            yield replace(outcome_of(gold, whole, []), ranked=tuple(map(bench.snapshot.id, rows)), strong=None)
-            continue
         # A claim without a vector of its own has nothing to compare; a search always embeds its text.
         vectors = name != "no-vectors" and (name != "no-own-vector" or bool(gold.text))
         words = name != "no-words"
         asked = whole if vectors and words else bench.ask(gold, vectors=vectors, words=words)
-        yield outcome_of(gold, asked, _ours(asked, "search" if gold.text else "claim", name) if asked else [])
+        if name in BASELINES:
+            rows = baselines.rank(name, asked.view, asked.candidates.query, scores, DEPTH) if asked else []
+            ranking = [Ranked(row, 0.0, 0.0, True, (), None) for row in rows]
+            outcome = replace(outcome_of(gold, asked, ranking), strong=None)
+        else:
+            ranking = _ours(asked, "search" if gold.text else "claim", name) if asked else []
+            outcome = outcome_of(gold, asked, ranking)
+        yield with_texts(outcome, asked, ranking, clauses=name not in (*BASELINES, "no-clauses")) if quoted else outcome
 
 
 def _ours(asked: Asked, kind: str, name: str) -> list[Ranked]:

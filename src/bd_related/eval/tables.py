@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bd_related.eval.metrics import CUTOFFS, MEASURES
-from bd_related.eval.report import QUIET, Comparison, Kind, RunReport
+from bd_related.eval.report import DELIVERY, QUIET, Comparison, Kind, RunReport
 from bd_related.text.harmless import single_line
 
 SIGNIFICANT = 0.05
@@ -12,6 +12,7 @@ _CONFIDENCE = {
     "strong_but_not_relevant": "strong results graded 0 or unjudged",
     "top_grade_strong": "top-grade results that are strong",
     "successes_strong": "successes that are strong",
+    "found_strong": "must-read tickets found that the hook shows too",
 }
 
 
@@ -46,6 +47,9 @@ def _kind(name: str, kind: Kind) -> str:
     lines = [f"{name}: {kind.queries:,} {'query' if kind.queries == 1 else 'queries'}"]
     if kind.headline in kind.metrics:
         lines[0] += f", {kind.headline.replace('_', ' ')} {figure(kind.headline)}"
+    lines += (f"  {name.replace('_', ' ')}: {figure(name)}" for name in DELIVERY if name in kind.metrics)
+    if kind.needless_also_lines is not None:
+        lines.append(f'  "Also" lines that the hook adds where nothing must be read: {kind.needless_also_lines:.2f}')
     if kind.headline != QUIET:
         rows = [[f"  {measure}", *(figure(f"{measure}@{k}") for k in CUTOFFS)] for measure in MEASURES]
         lines.append(_aligned([["", *(f"@{k}" for k in CUTOFFS)], *rows]))

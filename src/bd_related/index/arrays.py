@@ -34,6 +34,12 @@ def contains(members: Table, keys: Table) -> Flags:
     return find(np.sort(members), keys) >= 0
 
 
+def flagged(places: Table, size: int) -> Flags:
+    flags = np.zeros(size, bool)
+    flags[places] = True
+    return flags
+
+
 def run_starts(values: Table) -> Ints:
     """Where each run of equal values begins."""
     return np.flatnonzero(np.concatenate(([True], values[1:] != values[:-1]))[: len(values)])

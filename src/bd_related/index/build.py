@@ -1,20 +1,37 @@
 """From documents to a segment: the one place where text is tokenized for the index."""
 
 import zlib
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from bd_related.cache import digest, key_of
-from bd_related.document import BLOCKS, DISCOVERED, DUPLICATES, PARENT, SUPERSEDES, Document, Link
+from bd_related.document import BLOCKS, DISCOVERED, DUPLICATES, PARENT, SUPERSEDES, Document, Kind, Link
 from bd_related.index.arrays import Table
-from bd_related.index.segment import DOCUMENT, EDGE, PASSAGE, SKETCH_SIZE, TYPES, Edge, Segment, assemble
-from bd_related.text.mentions import REPLACES, Mentions, prefix_of
-from bd_related.text.passages import Field, Passage, model_text, passages_of
+from bd_related.index.segment import (
+    DOCUMENT,
+    EDGE,
+    NUMBER,
+    PASSAGE,
+    SKETCH_SIZE,
+    STATEMENT,
+    TYPES,
+    Edge,
+    Segment,
+    assemble,
+)
+from bd_related.text.judgement import Role, reverses
+from bd_related.text.mentions import COVERED, REPLACES, Mentions, prefix_of
+from bd_related.text.numbers import Number, numbers_in
+from bd_related.text.passages import Field, Passage, fields_of, model_text, without_ids
+from bd_related.text.statements import Statement, statements_of
 from bd_related.text.tokens import count_terms
 
+Progress = Callable[[str, int, int], None]  # a stage's name, how much of it is done, and its size
 MENTION = "mention"
+_BATCH = 1000  # documents in a new segment, which bounds the memory that tokenizing takes
 _EDGES = {
     PARENT: Edge.PARENT,
     BLOCKS: Edge.BLOCKS,
@@ -23,9 +40,23 @@ _EDGES = {
     SUPERSEDES: Edge.SUPERSEDES,
     MENTION: Edge.MENTION,
     REPLACES: Edge.REPLACES,
+    COVERED: Edge.COVERED,
 }
 _MIXERS = np.array([key_of(str(n)) | 1 for n in range(SKETCH_SIZE)], np.uint64)  # one hash function for each entry
+_FEWEST_EMBEDDED = 4  # terms; the vector of a shorter statement says no more than its words
 _U1_MAX, _U2_MAX = 2**8 - 1, 2**16 - 1
+
+
+def build_segments(
+    documents: Sequence[Document], mentions: Mentions, progress: Progress | None = None
+) -> list[Segment]:
+    """At least one."""
+    segments = []
+    for start in range(0, len(documents) or 1, _BATCH):
+        segments.append(build_segment(documents[start : start + _BATCH], mentions))
+        if progress and documents:
+            progress("Words and graph", min(start + _BATCH, len(documents)), len(documents))
+    return segments
 
 
 def build_segment(documents: Sequence[Document], mentions: Mentions) -> Segment:
@@ -33,6 +64,15 @@ def build_segment(documents: Sequence[Document], mentions: Mentions) -> Segment:
     for document in documents:
         builder.add(document)
     return builder.segment()
+
+
+def number_row(number: Number, statement: int) -> tuple[object, ...]:
+    keys = name_key(number.label), name_key(number.shape)
+    return *keys, number.written.encode(), number.padded, number.marked, number.next, number.value, statement
+
+
+def name_key(name: str) -> int:
+    return key_of(name) if name else 0
 
 
 def label_term(label: str) -> bytes:
@@ -48,7 +88,11 @@ def links_of(document: Document, passages: Sequence[Passage], mentions: Mentions
         for type, id in mentions.replacements(document.close_reason):
             if id != document.id:
                 yield Link(id, type, document.closed)
-    for text, visible in dict.fromkeys((passage.whole, passage.visible) for passage in passages):
+    if document.kind == Kind.COMMIT:  # its links already hold what it names
+        return
+    for text, visible in dict.fromkeys(
+        (passage.whole, passage.visible) for passage in passages if not passage.from_git
+    ):
         yield from (Link(id, MENTION, visible) for id in mentions.take(text)[1] if id != document.id)
 
 
@@ -59,30 +103,22 @@ class _Builder:
         self._mentions = mentions
         self._documents: list[tuple[object, ...]] = []
         self._passages: list[tuple[object, ...]] = []
+        self._statements: list[tuple[object, ...]] = []
+        self._numbers: list[tuple[object, ...]] = []
         self._edges: list[tuple[object, ...]] = []
         self._ids: list[bytes] = []
         self._records: list[bytes] = []
         self._terms: list[bytes] = []
         self._counts: list[int] = []
-        self._terms_per_passage: list[int] = []
+        self._terms_per_statement: list[int] = []
 
     def add(self, document: Document) -> None:
         row = len(self._documents)
-        passages = passages_of(document)
-        field_keys = {whole: key_of(whole.strip()) for whole in {passage.whole for passage in passages}}
+        fields = list(fields_of(document))
+        passages = [passage for field in fields for passage in field]
         terms_in: dict[Field, set[bytes]] = {field: set() for field in Field}
-        previous = None
-        for passage in passages:
-            terms = self._terms_of(passage)
-            terms_in[passage.field].update(terms)
-            length = min(terms.total(), _U2_MAX)
-            first = previous != (passage.field, passage.whole)
-            previous = passage.field, passage.whole
-            keys = self._text_key(document, passage), field_keys[passage.whole]
-            self._passages.append((*keys, passage.visible, row, length, passage.field, first))
-            if passage.field == Field.LABELS:
-                terms.update(map(label_term, document.labels))
-            self._add_postings(terms)
+        for field in fields:
+            terms_in[field[0].field] |= self._add_field(document, field)
         for link in links_of(document, passages, self._mentions):
             self._edges.append((key_of(link.target), link.created, row, _EDGES.get(link.type, Edge.OTHER)))
         task_terms = terms_in[Field.TITLE] | terms_in[Field.DESCRIPTION] | terms_in[Field.DESIGN]
@@ -95,20 +131,47 @@ class _Builder:
         tables = {
             "documents": np.array(self._documents, DOCUMENT),
             "passages": np.array(self._passages, PASSAGE),
+            "statements": np.array(self._statements, STATEMENT),
+            "numbers": np.array(self._numbers, NUMBER),
             "edges": np.array(self._edges, EDGE),
             "ids": np.frombuffer(b"".join(self._ids), np.uint8),
             "records": np.frombuffer(b"".join(self._records), np.uint8),
             "posting_terms": np.fromiter(map(numbers.__getitem__, self._terms), np.int32, len(self._terms)),
-            "posting_passages": np.repeat(np.arange(len(self._passages), dtype=np.int32), self._terms_per_passage),
+            "posting_statements": np.repeat(
+                np.arange(len(self._statements), dtype=np.int32), self._terms_per_statement
+            ),
             "posting_counts": np.minimum(self._counts, _U1_MAX).astype(np.uint8),
         }
         return assemble(np.array(vocabulary, TYPES["terms"]), tables)
 
-    def _terms_of(self, passage: Passage) -> Counter[bytes]:
-        terms = count_terms(self._mentions.take(passage.text)[0])
-        if passage.field == Field.STOCK_REASON:
-            return Counter(term for term in terms if _is_reference(term))
-        return terms
+    def _add_field(self, document: Document, passages: list[Passage]) -> set[bytes]:
+        """Adds the passages of one field with their statements. Returns its terms, but for those of a log."""
+        field, whole = passages[0].field, passages[0].whole
+        starts, lengths = [passage.start for passage in passages], [0] * len(passages)
+        found: set[bytes] = set()
+        for start, end, role in _statements(passages):
+            text = without_ids(whole[start:end], self._mentions)
+            terms = count_terms(text)
+            if field == Field.STOCK_REASON:
+                terms = Counter(term for term in terms if _is_reference(term))
+            place, length = bisect_right(starts, start) - 1, min(terms.total(), _U2_MAX)
+            if role != Role.LOG:
+                lengths[place] += length
+                found.update(terms)
+            is_telling = field >= Field.DESCRIPTION and role >= Role.PLAIN
+            key = key_of(text) if is_telling and len(terms) >= _FEWEST_EMBEDDED else 0
+            if is_telling or field == Field.TITLE:
+                self._numbers += (number_row(number, len(self._statements)) for number in numbers_in(text))
+            turns = role > Role.PLAIN and reverses(text)
+            self._statements.append((key, len(self._passages) + place, start, end, length, role, turns))
+            if field == Field.LABELS:
+                terms.update(map(label_term, document.labels))
+            self._add_postings(terms)
+        row, field_key = len(self._documents), key_of(whole.strip())
+        for passage, length in zip(passages, lengths, strict=True):
+            keys = self._text_key(document, passage), field_key
+            self._passages.append((*keys, passage.visible, row, min(length, _U2_MAX), field, passage is passages[0]))
+        return found
 
     def _text_key(self, document: Document, passage: Passage) -> int:
         text = model_text(document, passage, self._mentions)
@@ -117,7 +180,7 @@ class _Builder:
     def _add_postings(self, terms: Counter[bytes]) -> None:
         self._terms += terms
         self._counts += terms.values()
-        self._terms_per_passage.append(len(terms))
+        self._terms_per_statement.append(len(terms))
 
     def _add_document(self, document: Document, task_key: int, task_sketch: Table, reason_sketch: Table) -> None:
         id, record = document.id.encode(), document.pack()
@@ -127,6 +190,20 @@ class _Builder:
         self._documents.append((*keys, *times, document.kind, len(id), len(record), task_sketch, reason_sketch))
         self._ids.append(id)
         self._records.append(record)
+
+
+def _statements(passages: Sequence[Passage]) -> list[Statement]:
+    """Of one field. What is no prose has one for each passage. The notes of an app like `stale[bot]` are chatter."""
+    first = passages[0]
+    if first.field < Field.DESCRIPTION:
+        role = Role.CHATTER if first.field == Field.STOCK_REASON else Role.HEADING
+        return [Statement(passage.start, passage.end, role) for passage in passages]
+    statements = list(statements_of(first.whole))
+    if first.field == Field.DESCRIPTION and all(statement.role == Role.CHATTER for statement in statements):
+        return [statement._replace(role=Role.PLAIN) for statement in statements]  # "Fix the tests" is a task
+    if first.by.lower().endswith("[bot]"):
+        return [statement._replace(role=min(statement.role, Role.CHATTER)) for statement in statements]
+    return statements
 
 
 def _task_passage(passages: Sequence[Passage]) -> Passage:

@@ -1,53 +1,73 @@
 """From an old snapshot and the source's state to a current snapshot."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from bd_related.cache import digest, key_of
 from bd_related.document import Document, Kind
 from bd_related.index.arrays import Flags, contains, distinct
-from bd_related.index.build import build_segment
+from bd_related.index.build import Progress, build_segments
+from bd_related.index.history import History
 from bd_related.index.scan import scan_export
-from bd_related.index.segment import Segment
 from bd_related.index.snapshot import LINE, Snapshot
 from bd_related.sources.state import SourceState
 from bd_related.text.mentions import Mentions, prefixes_of
 
-Progress = Callable[[str, int, int], None]  # a stage's name, how much of it is done, and its size
-_BATCH = 1000  # documents in a new segment, which bounds the memory that tokenizing takes
+Join = Callable[[Sequence[Document]], list[Document]]  # gives tickets the commits that have been read so far
 
 
-def updated(old: Snapshot | None, state: SourceState, progress: Progress | None = None) -> Snapshot:
+def updated(old: Snapshot | None, state: SourceState, join: Join, progress: Progress | None = None) -> Snapshot:
     """What changed is laid over `old`, unless all has to be read again."""
-    if old is None or old.stamp.memories != state.stamp.memories:
-        return _built_anew(state, progress)
+    if old is None or (old.stamp.memories, old.stamp.commits) != (state.stamp.memories, state.stamp.commits):
+        return _built_anew(state, join, progress)
     if old.stamp == state.stamp:
         return old
 
     scan = scan_export(state.read_export(), old.lines, memories=state.stamp.memories)
-    documents = scan.documents
+    documents = join(scan.documents)
     in_doubt = contains(scan.touched, old.documents["key"])
     if old.stamp.markdown != state.stamp.markdown:
-        documents = [*documents, *state.read_markdown()]
+        documents += state.read_markdown()
         in_doubt |= old.documents["kind"] == Kind.MARKDOWN
     alive, changed = _compare(old, documents, in_doubt)
 
     prefixes = prefixes_of(changed) | _prefixes_in_use(old, alive)
     if Mentions(prefixes).prefixes != old.mentions.prefixes:  # what counts as a mention has changed everywhere
-        return _built_anew(state, progress)
-    segments = (*old.segments, *_segments(changed, old.mentions, progress))
-    alive = np.concatenate((alive, np.ones(len(changed), bool)))
-    return Snapshot(segments, alive, scan.lines, state.stamp, tuple(sorted(prefixes)), scan.warnings)
+        return _built_anew(state, join, progress)
+    new = _overlaid(old, alive, changed, progress)
+    return replace(new, lines=scan.lines, stamp=state.stamp, prefixes=tuple(sorted(prefixes)), warnings=scan.warnings)
 
 
-def _built_anew(state: SourceState, progress: Progress | None) -> Snapshot:
+def rejoined(old: Snapshot, history: History, progress: Progress | None = None) -> Snapshot:
+    """Every ticket with the commits that `history` has for it now."""
+    alive, changed = old.alive.copy(), []
+    tickets: dict[str, str] = {}  # by a commit's hash
+    for row in old.by_recency.tolist():
+        before = old.document(row)
+        after = history.joined(before)
+        if after.commits != before.commits:
+            alive[row] = False
+            changed.append(after)
+        for commit in after.commits:  # of several tickets, it belongs to the one in its subject
+            if commit.hash not in tickets or after.id in commit.message.partition("\n")[0]:
+                tickets[commit.hash] = after.id
+    new = _overlaid(old, alive, changed, progress)
+    return replace(new, history=history.snapshot.stamp.export, numbered_files=history.numbered_files(tickets))
+
+
+def _built_anew(state: SourceState, join: Join, progress: Progress | None) -> Snapshot:
     scan = scan_export(state.read_export(), np.empty(0, LINE), memories=state.stamp.memories)
-    documents = [*scan.documents, *state.read_markdown()]
+    documents = [*join(scan.documents), *state.read_markdown()]
     prefixes = tuple(sorted(prefixes_of(documents)))
-    mentions = Mentions(prefixes)
-    segments = _segments(documents, mentions, progress) or [build_segment([], mentions)]
+    segments = build_segments(documents, Mentions(prefixes), progress)
     return Snapshot(tuple(segments), np.ones(len(documents), bool), scan.lines, state.stamp, prefixes, scan.warnings)
+
+
+def _overlaid(old: Snapshot, alive: Flags, changed: Sequence[Document], progress: Progress | None) -> Snapshot:
+    segments = (*old.segments, *(build_segments(changed, old.mentions, progress) if changed else ()))
+    return replace(old, segments=segments, alive=np.concatenate((alive, np.ones(len(changed), bool))))
 
 
 def _compare(old: Snapshot, documents: Sequence[Document], in_doubt: Flags) -> tuple[Flags, list[Document]]:
@@ -65,12 +85,3 @@ def _compare(old: Snapshot, documents: Sequence[Document], in_doubt: Flags) -> t
 def _prefixes_in_use(old: Snapshot, alive: Flags) -> set[str]:
     keys = set(distinct(old.documents["prefix"][alive]).tolist())
     return {prefix for prefix in old.prefixes if key_of(prefix) in keys}
-
-
-def _segments(documents: Sequence[Document], mentions: Mentions, progress: Progress | None) -> list[Segment]:
-    segments = []
-    for start in range(0, len(documents), _BATCH):
-        segments.append(build_segment(documents[start : start + _BATCH], mentions))
-        if progress:
-            progress("Words and graph", min(start + _BATCH, len(documents)), len(documents))
-    return segments

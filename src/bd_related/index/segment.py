@@ -22,6 +22,7 @@ class Edge(IntEnum):
     SUPERSEDES = 5
     MENTION = 6
     REPLACES = 7
+    COVERED = 8
 
 
 # A key is the hash of a text. A time that has not come is infinite.
@@ -49,40 +50,68 @@ PASSAGE = np.dtype(
         ("field_key", "u8"),  # of the whole field, to tell when that was pasted on many tickets
         ("visible", "f8"),
         ("row", "i4"),
-        ("length", "u2"),  # in terms
+        ("length", "u2"),  # in terms, without those of a log
         ("field", "u1"),
-        ("first", "?"),  # of its field or comment
+        ("first", "?"),  # of its field, comment or commit
+    ]
+)
+STATEMENT = np.dtype(
+    [
+        ("text_key", "u8"),
+        ("passage", "i4"),  # in which it starts
+        ("start", "i4"),  # within the whole field
+        ("end", "i4"),
+        ("length", "u2"),
+        ("role", "u1"),
+        ("reverses", "?"),
+    ]
+)
+NUMBER = np.dtype(
+    [
+        ("label", "u8"),  # the keys of the label and the shape; 0 for none
+        ("shape", "u8"),
+        ("written", "S13"),
+        ("padded", "?"),
+        ("marked", "?"),
+        ("next", "?"),
+        ("value", "i4"),
+        ("statement", "i4"),
     ]
 )
 EDGE = np.dtype([("target", "u8"), ("visible", "f8"), ("row", "i4"), ("type", "i4")])
 TYPES: dict[str, Any] = {
     "documents": DOCUMENT,
     "passages": PASSAGE,
+    "statements": STATEMENT,
+    "numbers": NUMBER,
     "edges": EDGE,
     "ids": np.uint8,
     "records": np.uint8,
     "terms": f"S{TERM_BYTES}",
     "term_starts": np.int64,
-    "posting_passages": np.int32,
+    "posting_statements": np.int32,
     "posting_counts": np.uint8,
 }
 
 
 @dataclass(frozen=True)
 class Segment:
-    """`ids` and `records` hold the documents' IDs and packed forms end to end. A document's passages are adjacent.
+    """`ids` and `records` hold the documents' IDs and packed forms end to end. A document's passages are adjacent,
+    and so are a passage's statements.
 
-    `terms` is sorted. The postings of `terms[i]` start at `term_starts[i]`, in passage order.
+    `terms` is sorted. The postings of `terms[i]` start at `term_starts[i]`, in statement order.
     """
 
     documents: Table
     passages: Table
+    statements: Table
+    numbers: Table
     edges: Table
     ids: Table
     records: Table
     terms: Table
     term_starts: Table
-    posting_passages: Table
+    posting_statements: Table
     posting_counts: Table
 
 
@@ -90,17 +119,15 @@ def merge_segments(segments: Sequence[Segment], keep: Sequence[Flags]) -> Segmen
     """One segment of the rows that `keep` flags in each, without tokenizing anything again."""
     vocabulary = distinct(np.concatenate([segment.terms for segment in segments]))
     parts: list[dict[str, Table]] = []
-    first_row = first_passage = 0
     for segment, kept in zip(segments, keep, strict=True):
-        parts.append(_kept_part(segment, kept, vocabulary, first_row, first_passage))
-        first_row += len(parts[-1]["documents"])
-        first_passage += len(parts[-1]["passages"])
+        firsts = {name: sum(len(part[name]) for part in parts) for name in ("documents", "passages", "statements")}
+        parts.append(_kept_part(segment, kept, vocabulary, firsts))
     joined = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
     return assemble(vocabulary, joined)
 
 
 def assemble(vocabulary: Table, tables: dict[str, Table]) -> Segment:
-    """A segment from tables whose postings are in passage order; `posting_terms` points into `vocabulary`."""
+    """A segment from tables whose postings are in statement order; `posting_terms` points into `vocabulary`."""
     terms = tables.pop("posting_terms")
     by_term = np.argsort(terms, kind="stable")
     for name in [name for name in tables if name.startswith("posting_")]:
@@ -110,27 +137,33 @@ def assemble(vocabulary: Table, tables: dict[str, Table]) -> Segment:
     return Segment(**tables, terms=vocabulary[sizes > 0], term_starts=starts)
 
 
-def _kept_part(
-    segment: Segment, kept: Flags, vocabulary: Table, first_row: int, first_passage: int
-) -> dict[str, Table]:
-    """What stays of one segment, with its rows, passages and terms numbered as in the merged one."""
+def _kept_part(segment: Segment, kept: Flags, vocabulary: Table, firsts: dict[str, int]) -> dict[str, Table]:
+    """What stays of one segment, numbered as in the merged one. `firsts` is where its rows of each table begin."""
     kept_passages = kept[segment.passages["row"]]
-    kept_postings = kept_passages[segment.posting_passages]
-    new_rows = _new_numbers(kept, first_row)
-    new_passages = _new_numbers(kept_passages, first_passage)
+    kept_statements = kept_passages[segment.statements["passage"]]
+    kept_postings = kept_statements[segment.posting_statements]
+    new_rows = _new_numbers(kept, firsts["documents"])
+    new_passages = _new_numbers(kept_passages, firsts["passages"])
+    new_statements = _new_numbers(kept_statements, firsts["statements"])
     new_terms = np.searchsorted(vocabulary, segment.terms).astype(np.int32)
     passages = segment.passages[kept_passages]
     passages["row"] = new_rows[passages["row"]]
+    statements = segment.statements[kept_statements]
+    statements["passage"] = new_passages[statements["passage"]]
+    numbers = segment.numbers[kept_statements[segment.numbers["statement"]]]
+    numbers["statement"] = new_statements[numbers["statement"]]
     edges = segment.edges[kept[segment.edges["row"]]]
     edges["row"] = new_rows[edges["row"]]
     return {
         "documents": segment.documents[kept],
         "passages": passages,
+        "statements": statements,
+        "numbers": numbers,
         "edges": edges,
         "ids": segment.ids[np.repeat(kept, segment.documents["id_size"])],
         "records": segment.records[np.repeat(kept, segment.documents["record_size"])],
         "posting_terms": np.repeat(new_terms, np.diff(segment.term_starts))[kept_postings],
-        "posting_passages": new_passages[segment.posting_passages[kept_postings]],
+        "posting_statements": new_statements[segment.posting_statements[kept_postings]],
         "posting_counts": segment.posting_counts[kept_postings],
     }
 

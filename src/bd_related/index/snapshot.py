@@ -3,23 +3,39 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from bd_related.cache import key_of
 from bd_related.document import Document
-from bd_related.index.arrays import Flags, Ints, Keys, Table, contains, distinct, find, read_arrays, write_arrays
+from bd_related.index.arrays import Flags, Ints, Keys, Table, distinct, find, read_arrays, write_arrays
 from bd_related.index.segment import TYPES, Segment, merge_segments
 from bd_related.index.vectors import Vectors
 from bd_related.sources.state import Stamp
 from bd_related.text.mentions import Mentions
+from bd_related.text.numbers import Number
+from bd_related.text.passages import passages_of
 
 # Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 2
+FORMAT = 6
+# Those of some 2,500 tickets. It bounds the time that embedding takes, and what a claim has to compare.
+MOST_STATEMENT_VECTORS = 50_000
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it
 # read cleanly.
 LINE = np.dtype([("hash", "u8"), ("key", "u8"), ("clean", "u8")])
+
+
+class NumberedFile(NamedTuple):
+    """A file such as `migrations/0007_orders.sql`, the commit that added it, and that commit's ticket if it has one."""
+
+    path: str
+    time: float
+    commit: str
+    ticket: str
+    number: Number
 
 
 @dataclass(frozen=True)
@@ -27,13 +43,16 @@ class Postings:
     """Parallel arrays. `term` counts along the terms that were asked for; a term's hits in one row are adjacent."""
 
     term: Table
-    passage: Table
+    statement: Table
     count: Table
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Rows count through the segments in turn. A row that a later segment replaced is not `alive`."""
+    """Rows count through the segments in turn. A row that a later segment replaced is not `alive`.
+
+    `history` is the git stamp at which commits were last joined to all tickets.
+    """
 
     segments: tuple[Segment, ...]
     alive: Flags
@@ -41,6 +60,8 @@ class Snapshot:
     stamp: Stamp
     prefixes: tuple[str, ...]
     warnings: tuple[str, ...]
+    history: str = ""
+    numbered_files: tuple[NumberedFile, ...] = ()
     vectors: Vectors | None = None
 
     @cached_property
@@ -49,11 +70,19 @@ class Snapshot:
 
     @cached_property
     def passages(self) -> Table:
-        return self._renumbered([segment.passages for segment in self.segments])
+        return self._joined("passages", "row", "documents")
+
+    @cached_property
+    def statements(self) -> Table:
+        return self._joined("statements", "passage", "passages")
+
+    @cached_property
+    def numbers(self) -> Table:
+        return self._joined("numbers", "statement", "statements")
 
     @cached_property
     def edges(self) -> Table:
-        return self._renumbered([segment.edges for segment in self.segments])
+        return self._joined("edges", "row", "documents")
 
     @cached_property
     def mentions(self) -> Mentions:
@@ -68,6 +97,19 @@ class Snapshot:
         return np.searchsorted(self.passage_rows, np.arange(len(self.alive) + 1))
 
     @cached_property
+    def statement_passages(self) -> Ints:
+        return self.statements["passage"].astype(np.intp)
+
+    @cached_property
+    def statement_rows(self) -> Ints:
+        return self.passage_rows[self.statement_passages]
+
+    @cached_property
+    def statement_starts(self) -> Ints:
+        """Each row's first statement, which is its title, and last the number of statements."""
+        return np.searchsorted(self.statement_passages, self.passage_starts)
+
+    @cached_property
     def edge_targets(self) -> Ints:
         """The row each edge points to, or -1."""
         return self.rows_of(self.edges["target"])
@@ -75,13 +117,32 @@ class Snapshot:
     @cached_property
     def text_keys(self) -> Keys:
         """The key of every distinct text that should have a vector."""
-        keys = self.passages["text_key"][self.alive[self.passage_rows]]
+        passages = self.passages["text_key"][self.alive[self.passage_rows]]
+        keys = np.concatenate((passages, self.statements["text_key"][self.with_vectors]))
         return distinct(keys[keys > 0])
+
+    @cached_property
+    def by_recency(self) -> Ints:
+        """The rows that are alive: the open ones, then the latest closed."""
+        order = np.lexsort((self.documents["key"], -self.documents["created"], -self.documents["closed"]))
+        return order[self.alive[order]]
+
+    @cached_property
+    def with_vectors(self) -> Flags:
+        """The statements that get a vector of their own."""
+        wanted = self.statements["text_key"] > 0
+        counts = np.bincount(self.statement_rows[wanted], minlength=len(self.alive))
+        recent = np.zeros(len(self.alive), bool)
+        recent[self.by_recency] = np.cumsum(counts[self.by_recency]) <= MOST_STATEMENT_VECTORS
+        return wanted & recent[self.statement_rows]
 
     @cached_property
     def embedded(self) -> int:
         """How many of those texts have their vector."""
-        return int(contains(self.text_keys, self.vectors.keys).sum()) if self.vectors else 0
+        if self.vectors is None:
+            return 0
+        is_complete = np.array_equal(self.text_keys, self.vectors.keys)  # the usual case, and far quicker to tell
+        return len(self.text_keys) if is_complete else int((self.vectors.rows_of(self.text_keys) >= 0).sum())
 
     @property
     def needs_embedding(self) -> bool:
@@ -114,23 +175,54 @@ class Snapshot:
     def id(self, row: int) -> str:
         return self._bytes("id", row).decode()
 
+    def statements_of(self, row: int) -> list[tuple[int, ...]]:
+        """The number, passage, start, end and role of each of a row's statements."""
+        first, end = self.statement_starts[row : row + 2].tolist()
+        found = self.statements[first:end][["passage", "start", "end", "role"]].tolist()
+        return [(number, *values) for number, values in enumerate(found, first)]
+
+    def texts_of(self, row: int, statements: Ints) -> list[str]:
+        """The text of some of a row's statements."""
+        if not len(statements):
+            return []
+        passages, first = passages_of(self.document(row)), self.passage_starts[row]
+        spans = self.statements[statements][["passage", "start", "end"]].tolist()
+        return [passages[passage - first].whole[start:end] for passage, start, end in spans]
+
+    def vectors_of(self, statements: Ints) -> Ints:
+        """Each statement's place among the vectors. For one without its own, that of its passage; else -1."""
+        if self.vectors is None:
+            return np.full(len(statements), -1)
+        own = self.vectors.rows_of(self.statements["text_key"][statements])
+        return np.where(own >= 0, own, self.passage_vectors[self.statement_passages[statements]])
+
+    def ids(self) -> list[str]:
+        """Of every row."""
+        ids = []
+        for segment, ends in zip(self.segments, self._ends["id"], strict=True):
+            blob = segment.ids.tobytes()
+            ids += [blob[start:end].decode() for start, end in pairwise([0, *ends.tolist()])]
+        return ids
+
     def document(self, row: int) -> Document:
         return Document.unpack(self._bytes("record", row))
 
     def postings(self, terms: Sequence[bytes]) -> Postings:
         wanted = np.array(terms, TYPES["terms"])
-        numbers, sizes, passages, counts = [], [], [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
+        numbers, sizes, statements, counts = [], [], [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
         offset = 0
         for segment in self.segments:
             for number, at in enumerate(find(segment.terms, wanted).tolist()):
                 if at >= 0:
                     span = slice(segment.term_starts[at], segment.term_starts[at + 1])
-                    passages.append(segment.posting_passages[span] + offset)
+                    statements.append(segment.posting_statements[span] + offset)
                     counts.append(segment.posting_counts[span])
                     numbers.append(number)
                     sizes.append(len(counts[-1]))
-            offset += len(segment.passages)
-        return Postings(np.repeat(np.array(numbers, np.int32), sizes), np.concatenate(passages), np.concatenate(counts))
+            offset += len(segment.statements)
+        return Postings(
+            np.repeat(np.array(numbers, np.int32), sizes), np.concatenate(statements), np.concatenate(counts)
+        )
 
     def terms_from(self, prefix: bytes) -> list[bytes]:
         """The terms that begin with `prefix`, including some that only replaced rows hold."""
@@ -164,10 +256,15 @@ class Snapshot:
         blob = self.segments[number].ids if kind == "id" else self.segments[number].records
         return blob[ends[row - 1] if row else 0 : ends[row]].tobytes()
 
-    def _renumbered(self, tables: list[Table]) -> Table:
+    def _joined(self, name: str, column: str, counted: str) -> Table:
+        """One table of all segments, whose `column` numbers the rows of the table `counted`."""
+        tables = [getattr(segment, name) for segment in self.segments]
         joined = _join(tables)
-        if len(tables) > 1:
-            joined["row"] += np.repeat(self._offsets[:-1], [len(table) for table in tables]).astype(np.int32)
+        start, offset = len(tables[0]), 0
+        for before, table in zip(self.segments, tables[1:], strict=False):
+            offset += len(getattr(before, counted))
+            joined[column][start : start + len(table)] += offset
+            start += len(table)
         return joined
 
 
@@ -178,7 +275,7 @@ def _join(tables: list[Table]) -> Table:
 
 def save_snapshot(snapshot: Snapshot, path: Path) -> None:
     [segment] = snapshot.compacted().segments
-    meta = {name: getattr(snapshot, name) for name in ("stamp", "prefixes", "warnings")}
+    meta = {name: getattr(snapshot, name) for name in ("stamp", "prefixes", "warnings", "history", "numbered_files")}
     write_arrays(path, FORMAT, meta, vars(segment) | {"lines": snapshot.lines})
 
 
@@ -190,4 +287,9 @@ def load_snapshot(path: Path) -> Snapshot | None:
     lines = arrays.pop("lines")
     alive = np.ones(len(arrays["documents"]), bool)
     prefixes, warnings = tuple(meta["prefixes"]), tuple(meta["warnings"])
-    return Snapshot((Segment(**arrays),), alive, lines, Stamp(*meta["stamp"]), prefixes, warnings)
+    files = tuple(
+        NumberedFile(path, time, commit, ticket, Number(*number))
+        for path, time, commit, ticket, number in meta["numbered_files"]
+    )
+    stamp = Stamp(*meta["stamp"])
+    return Snapshot((Segment(**arrays),), alive, lines, stamp, prefixes, warnings, meta["history"], files)

@@ -41,10 +41,9 @@ class Vectors:
         """Some at a time, so that memory stays small."""
         return (self.take(rows[start : start + _BLOCK]) for start in range(0, len(rows), _BLOCK))
 
-    def dot(self, vector: Matrix) -> Matrix:
-        """With every vector."""
-        products: Matrix = np.einsum("ij,j->i", self.codes, vector, dtype=np.float32)
-        return products * self.scales
+    def dot(self, rows: Ints, vector: Matrix) -> Matrix:
+        """einsum, unlike BLAS, gives a row the same result wherever it stands."""
+        return np.concatenate([np.empty(0, np.float32), *(np.einsum("ij,j->i", b, vector) for b in self.blocks(rows))])
 
     def plus(self, keys: Keys, matrix: Matrix) -> "Vectors":
         new = ~contains(self.keys, keys)

@@ -12,6 +12,7 @@ from bd_related.index.arrays import Flags, Floats, Table, sum_by
 from bd_related.index.graph import Graph, chain_ends
 from bd_related.index.segment import Edge
 from bd_related.index.snapshot import Snapshot
+from bd_related.text.judgement import Role
 from bd_related.text.passages import Field, Passage, passages_of
 
 PASTED_ON = 5  # tickets; a decision is seldom repeated word for word on more than a few
@@ -19,7 +20,7 @@ _FOREVER = 1e18  # later than any time, and earlier than the infinity of a time 
 
 
 class View:
-    """Its flags have one value for each row of the snapshot, but for `visible` and `routine`, which flag passages."""
+    """Its flags have one value for each row of the snapshot, unless they say that they flag passages or statements."""
 
     def __init__(self, snapshot: Snapshot, as_of: float | None = None) -> None:
         self.snapshot = snapshot
@@ -65,7 +66,11 @@ class View:
         document = self.snapshot.document(row)
         if self.as_of is None or self.closed[row] or not document.is_ticket:
             return document
-        return replace(document, status=IN_PROGRESS if self.in_progress[row] else OPEN, closed=None)
+        if self.in_progress[row]:
+            return replace(document, status=IN_PROGRESS, closed=None)
+        # Who has a ticket is known only as of its last change.
+        assignee = document.assignee if document.updated <= self.until else ""
+        return replace(document, status=OPEN, closed=None, assignee=assignee)
 
     def shown_passages(self, row: int, document: Document) -> dict[int, Passage]:
         """The visible passages of the document in `row`, by their numbers in the snapshot."""
@@ -92,13 +97,28 @@ class View:
         return visible & ~self.repeated(visible & (self.field == Field.CLOSE_REASON))
 
     @cached_property
+    def visible_statements(self) -> Flags:
+        return self.visible[self.snapshot.statement_passages]
+
+    @cached_property
+    def telling(self) -> Flags:
+        """The statements that are worth a quote: visible prose that is no chatter, and not pasted on many tickets."""
+        snapshot = self.snapshot
+        background = self.records[snapshot.passage_rows] & (self.field == Field.DESCRIPTION)
+        passages = self.visible & ~self.routine & ~background
+        telling: Flags = passages[snapshot.statement_passages] & (snapshot.statements["role"] >= Role.PLAIN)
+        return telling
+
+    @cached_property
     def routine(self) -> Flags:
         """Notes, comments and designs that many tickets share: found by their words, but no ticket's decision."""
-        return self.repeated(self.visible & (self.field >= Field.DESIGN))
+        return self.repeated(self.visible & (self.field >= Field.DESIGN) & (self.field != Field.COMMIT))
 
     @cached_property
     def has_reason(self) -> Flags:
-        return self.per_row(self.field == Field.CLOSE_REASON) > 0
+        snapshot = self.snapshot
+        in_reason = self.telling & (self.field == Field.CLOSE_REASON)[snapshot.statement_passages]
+        return np.bincount(snapshot.statement_rows[in_reason], minlength=self.size) > 0
 
     def per_row(self, values: Table) -> Floats:
         """Sums a value over each ticket's visible passages."""
@@ -135,12 +155,12 @@ class View:
 
     @cached_property
     def replaced_by(self) -> dict[int, tuple[int, Edge]]:
-        """For a ticket closed as superseded or a duplicate: the one that holds at the end of the chain."""
-        graph = self.graph.of(Edge.DUPLICATES, Edge.SUPERSEDES, Edge.REPLACES)
+        """For a ticket closed as superseded, a duplicate or covered: the one that holds at the end of the chain."""
+        graph = self.graph.of(Edge.DUPLICATES, Edge.SUPERSEDES, Edge.REPLACES, Edge.COVERED)
         replacements = []
         for source, target, type, since in graph.edges():
             old, new, how = (target, source, Edge.SUPERSEDES) if type == Edge.REPLACES else (source, target, type)
-            if self.closed[old]:
+            if self.closed[old] or self.records[old]:
                 replacements.append((since, self.snapshot.documents["key"][new], how, old, new))
         # Sorted by time, so that the latest edge from a ticket wins, and a tie ends the same way every time.
         direct = {old: (new, how) for _, _, how, old, new in sorted(replacements)}

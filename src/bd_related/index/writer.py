@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,17 +18,19 @@ from bd_related.embed.models import CHOICE_FILE, ModelFiles, choose_model
 from bd_related.errors import BdRelatedError, ModelError, first_line
 from bd_related.index import background
 from bd_related.index.arrays import Keys, contains
-from bd_related.index.changes import Progress
+from bd_related.index.build import Progress
 from bd_related.index.follower import Follower
 from bd_related.index.snapshot import Snapshot
 from bd_related.index.vectors import Matrix, Vectors, save_vectors, vectors_path
 from bd_related.sources.beads.client import BdError, BdMissingError
 from bd_related.sources.source import Source
-from bd_related.text.passages import model_text, passages_of
+from bd_related.text.passages import model_text, passages_of, without_ids
 
 _MOST_THREADS = 4  # a small model gains nothing from more
 _DRAFT_SECONDS = 60.0  # a draft that has not grown for this long was left by a killed process
 _BATCH_SECONDS = 3.0  # the most work that a killed writer loses
+_SAVING_SHARE = 10  # a batch takes at least so many times as long as saving the whole file did
+_AT_ONCE = 128  # texts given to the model together; among so many, several have the same length
 _KEPT_ON_REBUILD = (".gitignore", CHOICE_FILE, background.WRITER_LOCK, background.FOREGROUND_LOCK)
 
 
@@ -125,7 +128,7 @@ class _Writer:
                     if give_way() or self.catch_up().stamp != snapshot.stamp:
                         break
             before, snapshot = snapshot, self.catch_up()
-            if snapshot.stamp == before.stamp:
+            if (snapshot.stamp, snapshot.history) == (before.stamp, before.history):
                 break
         return self._count
 
@@ -143,35 +146,61 @@ class _Writer:
         vectors = replace(old, model=files).only(wanted) if old and usable else Vectors.empty(files)
         if old is None or old.model != files or len(old.keys) != len(vectors.keys):
             save_vectors(vectors, path)
-        for keys, matrix in self._batches(snapshot, files, wanted[~contains(vectors.keys, wanted)]):
-            vectors = vectors.plus(keys, matrix)
+        missing = wanted[~contains(vectors.keys, wanted)]
+        saving = 0.0
+        texts = most_useful_first(snapshot, missing)
+        while batch := self._batch(
+            texts, files, max(_BATCH_SECONDS, _SAVING_SHARE * saving), len(wanted), len(vectors.keys)
+        ):
+            started = time.monotonic()
+            vectors = vectors.plus(np.array(list(batch), np.uint64), np.stack(list(batch.values())))
             save_vectors(vectors, path)
+            saving = time.monotonic() - started
             yield
 
-    def _batches(self, snapshot: Snapshot, files: ModelFiles, missing: Keys) -> Iterator[tuple[Keys, Matrix]]:
+    def _batch(
+        self, texts: Iterator[str], files: ModelFiles, seconds: float, total: int, done: int
+    ) -> dict[int, Matrix]:
+        """As many of `texts` as take about `seconds`, by their keys."""
         batch: dict[int, Matrix] = {}
-        started, total = time.monotonic(), len(snapshot.text_keys)
-        for done, text in enumerate(most_useful_first(snapshot, missing), 1):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end and (some := list(islice(texts, _AT_ONCE))):
             self._encoder = self._encoder or load_encoder(files, self._threads)
-            batch[key_of(text)] = self._encoder.encode([text])[0]
-            self._count += 1
+            batch.update(zip(map(key_of, some), self._encoder.encode(some), strict=True))
+            self._count += len(some)
             if self._progress:
-                self._progress("Vectors", total - len(missing) + done, total)
-            if done == len(missing) or time.monotonic() - started > _BATCH_SECONDS:
-                yield np.array(list(batch), np.uint64), np.stack(list(batch.values()))
-                batch, started = {}, time.monotonic()
+                self._progress("Vectors", done + len(batch), total)
+        return batch
 
 
 def most_useful_first(snapshot: Snapshot, keys: Keys) -> Iterator[str]:
-    """The texts with these keys, each once: open tickets, then the latest closed."""
-    documents, left = snapshot.documents, set(keys.tolist())
-    rows = snapshot.passage_rows[contains(keys, snapshot.passages["text_key"])]
-    wanted = np.bincount(rows, minlength=len(documents)) > 0
-    order = np.lexsort((-documents["created"], -documents["closed"]))
-    for row in order[wanted[order]].tolist():
-        document = snapshot.document(row)
-        for passage in passages_of(document):
-            text = model_text(document, passage, snapshot.mentions)
-            if (key := key_of(text)) in left:
-                left.remove(key)
-                yield text
+    """The texts with these keys, each once.
+
+    First all of the open tickets, which can be claimed; then the passages of the others, then their statements.
+    """
+    left = set(keys.tolist())
+    is_open = np.isinf(snapshot.documents["closed"])
+    lacks_passage = np.bincount(
+        snapshot.passage_rows[contains(keys, snapshot.passages["text_key"])], None, len(is_open)
+    )
+    lacks_statement = np.bincount(
+        snapshot.statement_rows[contains(keys, snapshot.statements["text_key"])], None, len(is_open)
+    )
+    for rows in (is_open, ~is_open):
+        for lacking, texts_of in ((lacks_passage, _passage_texts), (lacks_statement, _statement_texts)):
+            order = snapshot.by_recency
+            for row in order[(rows & (lacking > 0))[order]].tolist():
+                for text in texts_of(snapshot, row):
+                    if (key := key_of(text)) in left:
+                        left.remove(key)
+                        yield text
+
+
+def _passage_texts(snapshot: Snapshot, row: int) -> list[str]:
+    document = snapshot.document(row)
+    return [model_text(document, passage, snapshot.mentions) for passage in passages_of(document)]
+
+
+def _statement_texts(snapshot: Snapshot, row: int) -> list[str]:
+    texts = snapshot.texts_of(row, np.arange(*snapshot.statement_starts[row : row + 2]))
+    return [without_ids(text, snapshot.mentions) for text in texts]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from bd_related.index.arrays import Flags, Floats
 from bd_related.index.view import View
 from bd_related.retrieval.query import Claim, Query, Search
 from bd_related.retrieval.signals import graph, meaning, time, words
+from bd_related.retrieval.substance import claim_has_substance, search_has_substance
 
 GROUPS = {"words": words, "vectors": meaning, "graph": graph, "time": time}
 _CLOSE_IN_MEANING = 0.35  # a cosine that few unrelated tickets reach, once the tracker's mean is taken out
@@ -30,6 +32,7 @@ class Candidates:
     asked_for: Flags
     signals: Mapping[str, Floats]
     evidence: Mapping[str, Floats]
+    has_substance: Callable[[int], bool]
 
 
 def signals_of(kind: str, group: str) -> dict[str, Callable[[View, Any], Floats]]:
@@ -47,7 +50,9 @@ def claim_candidates(view: View, claim: Claim) -> Candidates:
         evidence["cosine"] = claim.cosines
         matched |= claim.cosines >= _CLOSE_IN_MEANING
     profile, signals = _signals("claim", view, claim, vectors=claim.cosines is not None)
-    return Candidates(claim, profile, matched, np.zeros(view.size, bool), signals, evidence)
+    return Candidates(
+        claim, profile, matched, np.zeros(view.size, bool), signals, evidence, partial(claim_has_substance, view, claim)
+    )
 
 
 def search_candidates(view: View, search: Search) -> Candidates:
@@ -56,7 +61,15 @@ def search_candidates(view: View, search: Search) -> Candidates:
     if search.closeness is not None:
         closeness = signals["meaning"] * search.allowed
         matched |= (closeness > 0) & (closeness >= np.sort(closeness)[-_MOST_BY_MEANING:][0])
-    return Candidates(search, profile, matched, search.asked_for, signals, {"coverage": signals["coverage"]})
+    return Candidates(
+        search,
+        profile,
+        matched,
+        search.asked_for,
+        signals,
+        {"coverage": signals["coverage"]},
+        partial(search_has_substance, search),
+    )
 
 
 def _signals(kind: str, view: View, query: Query, *, vectors: bool) -> tuple[str, dict[str, Floats]]:

@@ -2,18 +2,35 @@
 
 from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
+from bd_related.document import Document
 from bd_related.index.arrays import Flags, Floats
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.retrieval.cosines import estimate, task_cosines
 from bd_related.retrieval.matches import FIELD_WEIGHTS, Matches, relative
-from bd_related.retrieval.query import Claim
+from bd_related.retrieval.query import Claim, Clause
+from bd_related.text.judgement import Role
+from bd_related.text.passages import Field
+from bd_related.text.secrets import masked
 from bd_related.text.tokens import count_terms
 
 _MOST_PASSAGES = 100  # about 80,000 characters; the task comes first, a long discussion is cut
+_MOST_CLAUSES = 40  # nine tickets in ten have fewer
+_FEWEST_TERMS, _FULL_CLAUSE = 2, 5
+
+
+class _Stated(NamedTuple):
+    """One of the claimed ticket's statements: its number, its text as written and without IDs, and its terms."""
+
+    field: Field
+    number: int
+    text: str
+    plain: str
+    terms: Counter[bytes]
 
 
 def claim_of(
@@ -32,21 +49,21 @@ def claim_of(
     linked = ties.linked(row)
     allowed = view.exists & ~view.family(row) & ~view.rows(exclude) & ~(linked & unlinked)
 
-    # A ticket is about what it set out to do: its own close reason would find the tickets closed in the same words.
-    passages = [passage for passage in view.shown_passages(row, ticket).values() if passage.field.key != "close_reason"]
-    texts = [(passage.field, view.snapshot.mentions.take(passage.text)[0]) for passage in passages[:_MOST_PASSAGES]]
+    stated = _stated(view, row, ticket)
     counts: Counter[bytes] = Counter()
-    for field, text in texts:
-        counts.update({term: count * int(FIELD_WEIGHTS[field]) for term, count in count_terms(text).items()})
+    for statement in stated:
+        counts.update({term: count * int(FIELD_WEIGHTS[statement.field]) for term, count in statement.terms.items()})
     terms = sorted(counts)
     term_weights = 1 + np.log([counts[term] for term in terms])
-    matches = Matches(view, view.snapshot.postings(terms), terms)
+    # Commits speak through the clauses. Counted into whole tickets, they favour those that happen to have some.
+    counted = view.visible & (view.field != Field.COMMIT) & (view.field != Field.FILES)
+    matches = Matches(view, view.snapshot.postings(terms), terms, counted)
     tf_idf = matches.tf_idf(term_weights)
     similarity = relative(tf_idf, allowed)
 
     begun = view.closed[row] or view.in_progress[row]
     return Claim(
-        text="\n".join(text for _, text in texts),
+        text="\n".join(statement.plain for statement in stated),
         terms=terms,
         term_weights=term_weights,
         matches=matches,
@@ -55,6 +72,7 @@ def claim_of(
         linked=linked,
         row=row,
         ticket=ticket,
+        clauses=_clauses(view, stated, terms),
         ties=ties,
         tied=linked | ties.reversed().step(own),
         siblings=upward.reversed().step(upward.step(own)),
@@ -64,6 +82,33 @@ def claim_of(
         cosines=_cosines(view, row, allowed, similarity) if vectors else None,
         moment=float(view.last_active[row]) if begun else view.now,
     )
+
+
+def _stated(view: View, row: int, ticket: Document) -> list[_Stated]:
+    """A ticket is about what it set out to do: its own close reason would find the tickets closed in the same words."""
+    snapshot = view.snapshot
+    shown = view.shown_passages(row, ticket).items()
+    passages = dict([(n, p) for n, p in shown if p.field.key != "close_reason" and not p.from_git][:_MOST_PASSAGES])
+    stated = []
+    for number, passage, start, end, role in snapshot.statements_of(row):
+        if passage in passages and role != Role.LOG:
+            text = masked(passages[passage].whole, (start, end))  # or a secret could show as a shared word
+            plain = snapshot.mentions.take(text)[0]
+            stated.append(_Stated(passages[passage].field, number, text, plain, count_terms(plain)))
+    return stated
+
+
+def _clauses(view: View, stated: list[_Stated], terms: list[bytes]) -> list[Clause]:
+    """The title, and each statement of the ticket that tells something. Of too many, whole sentences go first."""
+    numbers = {term: number for number, term in enumerate(terms)}
+    roles = view.snapshot.statements["role"]
+    asking = [
+        s for s in stated if s.field == Field.TITLE or (roles[s.number] >= Role.PLAIN and len(s.terms) >= _FEWEST_TERMS)
+    ]
+    title, *others = asking
+    others.sort(key=lambda s: (not s.text.endswith((".", "。")), len(s.terms) < _FULL_CLAUSE))
+    kept = [title, *sorted(others[: _MOST_CLAUSES - 1], key=lambda s: s.number)]
+    return [Clause(s.number, s.text, [numbers[term] for term in s.terms]) for s in kept]
 
 
 def _cosines(view: View, row: int, allowed: Flags, similarity: Floats) -> Floats | None:

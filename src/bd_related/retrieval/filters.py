@@ -35,5 +35,5 @@ def _having(view: View, kind: str, name: str) -> Flags:
         return view.exists if name == "all" else view.has_status(normal_status(name))
     if kind == "type":
         return view.has_type(name.lower())
-    rows = view.snapshot.passage_rows[view.snapshot.postings([label_term(name)]).passage]
+    rows = view.snapshot.statement_rows[view.snapshot.postings([label_term(name)]).statement]
     return view.exists & (np.bincount(rows, minlength=view.size) > 0)

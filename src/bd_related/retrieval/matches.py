@@ -7,25 +7,32 @@ import numpy as np
 from bd_related.index.arrays import Flags, Floats, run_starts, sum_by
 from bd_related.index.snapshot import Postings
 from bd_related.index.view import View
+from bd_related.text.everyday import everydayness
 from bd_related.text.passages import Field
-from bd_related.text.tokens import count_terms
 
 FIELD_WEIGHTS = np.array([3.0 if field == Field.TITLE else 1.0 for field in Field])  # chosen on the goldsets
 _K1, _B = 1.2, 0.75  # the usual values: Robertson and Zaragoza, "BM25 and Beyond", 2009
 _LENGTH_FLOOR = 10  # terms added to every length, so that a title alone does not win by being short
 _SMALLEST_TRACKER = 30
-_WORKADAY = count_terms("add change create fix implement improve make need new remove support task test update use")
 
 
 class Matches:
-    """A hit is a term in a passage, and a pair is a term in a row. Both hold visible text only."""
+    """A use is a term in a statement, a hit is a term in a passage, and a pair is a term in a row.
 
-    def __init__(self, view: View, postings: Postings, terms: Sequence[bytes]) -> None:
+    Uses are all that is visible. Hits and pairs, from which a row is scored, are those in the `counted` passages.
+    """
+
+    def __init__(self, view: View, postings: Postings, terms: Sequence[bytes], counted: Flags) -> None:
         self._view = view
-        seen = view.visible[postings.passage]
-        self.hit_term = postings.term[seen]
-        self.hit_passage = postings.passage[seen]
-        self.hit_count = postings.count[seen].astype(np.float64)
+        passages = view.snapshot.statement_passages[postings.statement]
+        seen = view.visible[passages]
+        self.use_term, self.use_statement = postings.term[seen], postings.statement[seen]
+        seen &= counted[passages]
+        term, passages = postings.term[seen], passages[seen]
+        starts = run_starts(term * np.int64(len(counted)) + passages)
+        self.hit_term = term[starts]
+        self.hit_passage = passages[starts]
+        self.hit_count: Floats = np.add.reduceat(postings.count[seen].astype(np.float64), starts)
         self.hit_row = view.snapshot.passage_rows[self.hit_passage]
         self.hit_field = view.field[self.hit_passage]
         starts = run_starts(self.hit_term * np.int64(view.size) + self.hit_row)
@@ -35,12 +42,12 @@ class Matches:
         self.rows_with = np.bincount(self.term, minlength=len(terms))
         self.any: Flags = np.bincount(self.row, minlength=view.size) > 0
         self.passage_lengths: Floats = view.snapshot.passages["length"].astype(np.float64)
-        self.lengths = view.per_row(self.passage_lengths * FIELD_WEIGHTS[view.field])
-        # A handful of tickets cannot tell rare words from common ones: they count as the start of a larger tracker.
+        self.lengths = view.per_row(self.passage_lengths * FIELD_WEIGHTS[view.field] * counted)
+        self.everydayness = everydayness(terms)
+        # A handful of tickets cannot tell rare words from common ones: they count as the start of a larger tracker,
+        # in which half of the tickets use a word such as "add" or "make".
         size = max(view.count, _SMALLEST_TRACKER)
-        expected = np.maximum(
-            self.rows_with, [max(size / 6, _SMALLEST_TRACKER / 2) * (term in _WORKADAY) for term in terms]
-        )
+        expected = np.maximum(self.rows_with, self.everydayness**2 * _SMALLEST_TRACKER / 2)
         # Positive even for a term in every ticket, so that a match always beats a non-match.
         self.idf: Floats = np.log((size + 1) / (expected + 0.5))
 

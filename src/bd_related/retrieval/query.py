@@ -1,6 +1,7 @@
 """What is asked, as frozen data: a claim or a search, with all that several signals need of it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bd_related.document import Document
 from bd_related.index.arrays import Flags, Floats
@@ -21,12 +22,21 @@ class Query:
     linked: Flags
 
 
+class Clause(NamedTuple):
+    """A statement of the claimed ticket that asks by itself. `terms` are places in the claim's terms."""
+
+    statement: int
+    text: str
+    terms: list[int]
+
+
 @dataclass(frozen=True)
 class Claim(Query):
     """The ticket in `row` as a query. Each array has a value for every row."""
 
     row: int
     ticket: Document
+    clauses: list[Clause]  # the title is the first
     ties: Graph  # the graph without the hierarchy
     tied: Flags  # linked, or naming this ticket
     siblings: Flags
@@ -42,7 +52,7 @@ class Search(Query):
     """Free text as a query. The IDs in it count as terms, numbered on from the last of `terms`."""
 
     ids: list[str]
-    names: list[str]  # the IDs, and words shaped like one, that some ticket has or names
+    names: dict[str, int]  # the IDs, and words shaped like one, that some ticket has or names; with their terms
     completions: list[bytes]  # the terms that stand in for a half-typed last word
     asked_for: Flags  # named by ID, and so first whatever their score
     bm25: Floats  # from 0 to 1 for the best match

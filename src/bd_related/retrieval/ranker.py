@@ -1,4 +1,4 @@
-"""The ranker: a weighted sum of signals, and three rules about what takes a place."""
+"""The ranker: a weighted sum of signals, and four rules about what takes a place."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -6,18 +6,22 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from bd_related.index.arrays import Flags, Floats
+from bd_related.index.arrays import Flags, Floats, Ints
 from bd_related.index.segment import SKETCH_SIZE
 from bd_related.index.view import View
 from bd_related.retrieval.candidates import Candidates
+from bd_related.retrieval.reversals import latest_first
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 PLACES = 3
 _NEAR_COPY = 0.75  # the share of their words that two tickets from one template have in common
 _CROWD = 4  # two or three alike may well be three versions of one decision
+_AS_GOOD = 0.97  # a near-copy with this share of the best one's word match differs from it only in passing
+_LOOKED_AT = 8  # results among which a reversal is looked for
 _DIGITS = 6  # rounding hides the noise that the order of rows puts into a sum
 _JUST_AHEAD = 1e-4  # the least that shows in a result's score
 
@@ -32,14 +36,27 @@ class Weights:
 
 @dataclass(frozen=True)
 class Ranked:
-    """`lift` is the part of `score` that a rule added: the row was asked for, or it `replaces` a better match."""
+    """`lift` is the part of `score` that a rule added: the row was asked for, or takes a better match's place.
+
+    `folded` are the near-copies that it stands for. It seems to reverse what the row `overturns` decided.
+    """
 
     row: int
     score: float
     lift: float
     strong: bool
-    copies: int
+    folded: tuple[int, ...]
     replaces: int | None
+    overturns: int | None = None
+
+
+class _Place(NamedTuple):
+    """`row` stands in the place that `earner` has earned: it is the same, its latest copy, or its reversal."""
+
+    row: int
+    earner: int
+    folded: tuple[int, ...]
+    overturns: int | None = None
 
 
 @cache
@@ -60,7 +77,7 @@ def rank(
     """A shorter ranking is always the start of a longer one. `only` filters results without changing a score."""
     weights = weights or shipped_weights()[candidates.profile]
     query, asked_for = candidates.query, candidates.asked_for
-    earned = np.round(weighted_sum(weights.signals, candidates.signals), _DIGITS)
+    earned = scores_of(candidates, weights)
     evidence = {**candidates.evidence, "score": earned, "bias": np.ones(view.size)}
     strong = (weighted_sum(weights.confidence, evidence) >= 0) | asked_for
     scores = earned + asked_for * (1 + earned[query.allowed].max(initial=0))
@@ -73,11 +90,19 @@ def rank(
             scores[new], eligible[new], replaces[new] = scores[old] + _JUST_AHEAD, True, old
             strong[new] |= strong[old]
 
-    ranking = (
-        Ranked(row, float(scores[row]), float(scores[row] - earned[row]), bool(strong[row]), copies, replaces.get(row))
-        for row, copies in _without_crowds(view, scores, eligible)
-    )
+    def ranked(place: _Place) -> Ranked:
+        row, earner = place.row, place.earner
+        holds = asked_for[earner] or (strong[earner] and candidates.has_substance(replaces.get(earner, earner)))
+        score, lift = float(scores[earner]), float(scores[earner] - earned[row])
+        return Ranked(row, score, lift, bool(holds), place.folded, replaces.get(row), place.overturns)
+
+    places = _with_reversals_first(view, _without_crowds(view, candidates, scores, eligible), scores)
+    ranking = map(ranked, places)
     return list(islice(_with_place_kept(query.linked, ranking) if keep_place else ranking, min(n, view.size)))
+
+
+def scores_of(candidates: Candidates, weights: Weights) -> Floats:
+    return np.round(weighted_sum(weights.signals, candidates.signals), _DIGITS)
 
 
 def weighted_sum(weights: Mapping[str, float], values: Mapping[str, Floats]) -> Floats:
@@ -98,8 +123,19 @@ def _with_place_kept(linked: Flags, ranking: Iterator[Ranked]) -> Iterator[Ranke
     yield from ranking
 
 
-def _without_crowds(view: View, scores: Floats, eligible: Flags) -> Iterator[tuple[int, int]]:
-    """Rows from the best down, each with how many near-copies it stands for. The newer ticket wins a tie."""
+def _with_reversals_first(view: View, places: Iterator[_Place], scores: Floats) -> Iterator[_Place]:
+    first = {place.row: place for place in islice(places, _LOOKED_AT)}
+    for row, overturns in latest_first(view, list(first), scores):
+        yield (
+            first[row]
+            if overturns is None
+            else first[row]._replace(earner=first[overturns].earner, overturns=overturns)
+        )
+    yield from places
+
+
+def _without_crowds(view: View, candidates: Candidates, scores: Floats, eligible: Flags) -> Iterator[_Place]:
+    """Rows from the best down; the newer ticket wins a tie. A crowd of near-copies takes one place."""
     documents = view.snapshot.documents
     rows = np.flatnonzero(eligible)
     rows = rows[np.lexsort((documents["key"][rows], -view.created[rows], -scores[rows]))]
@@ -109,6 +145,19 @@ def _without_crowds(view: View, scores: Floats, eligible: Flags) -> Iterator[tup
     for place, row in enumerate(rows.tolist()):
         if left[place]:
             alike = left & ((sketches == sketches[place]).sum(axis=1) >= _NEAR_COPY * SKETCH_SIZE)
-            crowd = int(alike.sum()) if alike.sum() >= _CROWD else 1
-            left[alike if crowd > 1 else place] = False
-            yield row, crowd - 1
+            if alike.sum() < _CROWD or candidates.asked_for[row]:
+                left[place] = False
+                yield _Place(row, row, ())
+            else:
+                left[alike] = False
+                yield _crowd_place(view, candidates, row, rows[alike])
+
+
+def _crowd_place(view: View, candidates: Candidates, best: int, crowd: Ints) -> _Place:
+    """The latest holds, unless the query singles out another by a link or by its words."""
+    words = candidates.signals["bm25"]
+    as_good = crowd[
+        (words[crowd] >= _AS_GOOD * words[best]) & (candidates.query.linked[crowd] >= candidates.query.linked[best])
+    ]
+    latest = int(as_good[np.argmax(view.last_active[as_good])])
+    return _Place(latest, best, tuple(row for row in crowd.tolist() if row != latest))

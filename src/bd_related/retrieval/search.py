@@ -39,7 +39,9 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
     completions, completed = _completed(view, text, terms, postings)
     numbered = (*_id_shaped_names(view, text, terms), *enumerate(ids, len(terms)))
     naming = {id: _naming(view, number, id) for number, id in numbered}
-    matches = Matches(view, _joined([postings, completed, *naming.values()]), [*terms, *map(str.encode, ids)])
+    matches = Matches(
+        view, _joined([postings, completed, *naming.values()]), [*terms, *map(str.encode, ids)], view.visible
+    )
 
     allowed = view.exists & ~view.rows(exclude)
     term_weights = np.ones(len(terms) + len(ids))
@@ -53,7 +55,7 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
         allowed=allowed,
         linked=np.zeros(view.size, bool),
         ids=ids,
-        names=[id for id, found in naming.items() if len(found.term)],
+        names={id: int(found.term[0]) for id, found in naming.items() if len(found.term)},
         completions=completions,
         asked_for=_asked_for(view, text, ids),
         bm25=relative(matches.bm25(term_weights), allowed),
@@ -64,9 +66,9 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
 
 
 def _joined(parts: Sequence[Postings]) -> Postings:
-    term, passage, count = (np.concatenate([getattr(p, name) for p in parts]) for name in ("term", "passage", "count"))
-    order = np.lexsort((passage, term))
-    return Postings(term[order], passage[order], count[order])
+    term, statement, count = (np.concatenate(column) for column in zip(*(vars(p).values() for p in parts), strict=True))
+    order = np.lexsort((statement, term))
+    return Postings(term[order], statement[order], count[order])
 
 
 def _asked_for(view: View, text: str, ids: list[str]) -> Flags:
@@ -93,7 +95,8 @@ def _closeness(view: View, text: str, embed: Embed | None) -> tuple[Floats | Non
     vector = embed(" ".join(text.split()))
     if vector is None:
         return nothing
-    cosines = snapshot.vectors.dot(vector)[snapshot.passage_vectors].astype(np.float64)
+    cosines = np.zeros(len(known))
+    cosines[known] = snapshot.vectors.dot(snapshot.passage_vectors[known], vector)
     unit = _CLOSENESS_UNIT * max(cosines[known].std(), 1e-3)
     return np.where(known, (cosines - cosines[known].mean()) / unit, 0.0), known
 
@@ -103,15 +106,15 @@ def _completed(view: View, text: str, terms: list[bytes], found: Postings) -> tu
     snapshot = view.snapshot
     last = "".join(words_of(text)[-1:])
     term = spelled_terms(last)[0][0] if last.isalpha() and len(spelled_terms(last)) == 1 else b""
-    if len(term) < _SHORTEST_PREFIX or view.visible[found.passage[found.term == terms.index(term)]].any():
+    if len(term) < _SHORTEST_PREFIX or view.visible_statements[found.statement[found.term == terms.index(term)]].any():
         return [], snapshot.postings([])
     stems = [stem for ending in _ENDINGS for stem, _ in spelled_terms(last + ending)[:1]]
     longer = sorted({*snapshot.terms_from(term), *stems})
     postings = snapshot.postings(longer)
-    seen = view.visible[postings.passage]
+    seen = view.visible_statements[postings.statement]
     commonest = np.argsort(-np.bincount(postings.term[seen], minlength=len(longer)), kind="stable")
-    passages = distinct(postings.passage[seen])
-    merged = Postings(np.full(len(passages), terms.index(term)), passages, np.ones(len(passages), np.uint8))
+    statements = distinct(postings.statement[seen])
+    merged = Postings(np.full(len(statements), terms.index(term)), statements, np.ones(len(statements), np.uint8))
     return [longer[number] for number in commonest[:_MOST_COMPLETIONS]], merged
 
 
@@ -131,5 +134,5 @@ def _naming(view: View, number: int, id: str) -> Postings:
     names = (edges["target"] == key_of(id)) & (edges["type"] == Edge.MENTION) & (edges["visible"] <= view.until)
     rows = view.rows([id])
     rows[edges["row"][names]] = True
-    titles = view.snapshot.passage_starts[:-1][rows]
+    titles = view.snapshot.statement_starts[:-1][rows]
     return Postings(np.full(len(titles), number), titles, np.ones(len(titles), np.uint8))

@@ -6,12 +6,15 @@ from pathlib import Path
 from bd_related.errors import BdRelatedError
 from bd_related.files import read_text
 
+_SWITCHES = ("memories", "commits")
+
 
 @dataclass(frozen=True)
 class Settings:
     markdown: tuple[str, ...] = ()
-    memories: bool = False
     warnings: tuple[str, ...] = ()
+    memories: bool = False
+    commits: bool = True
 
 
 def load_settings(beads: Path) -> Settings:
@@ -26,11 +29,14 @@ def load_settings(beads: Path) -> Settings:
         raise BdRelatedError(f"{path} is nested too deeply") from error
     except ValueError as error:
         raise BdRelatedError(f"{path} is not valid TOML: {error}") from error
-    markdown, memories = raw.pop("markdown", []), raw.pop("memories", False)
+    markdown = raw.pop("markdown", [])
     globs = [markdown] if isinstance(markdown, str) else markdown
     if not isinstance(globs, list) or not all(isinstance(glob, str) for glob in globs):
         raise BdRelatedError(f'{path}: markdown must be a list of globs, such as ["docs/adr/*.md"]')
-    if not isinstance(memories, bool):
-        raise BdRelatedError(f"{path}: memories must be true or false, without quotes")
-    unknown = (f"{path}: unknown key {key!r} was ignored; the keys are markdown and memories" for key in raw)
-    return Settings(tuple(glob.replace("\\", "/") for glob in globs), memories, tuple(unknown))
+    switches = {name: raw.pop(name) for name in _SWITCHES if name in raw}
+    for name, value in switches.items():
+        if not isinstance(value, bool):
+            raise BdRelatedError(f"{path}: {name} must be true or false, without quotes")
+    known = ", ".join(("markdown", *_SWITCHES))
+    unknown = (f"{path}: unknown key {key!r} was ignored; the keys are {known}" for key in raw)
+    return Settings(tuple(glob.replace("\\", "/") for glob in globs), tuple(unknown), **switches)

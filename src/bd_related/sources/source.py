@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from bd_related.cache import cache_folder, digest, key_of
+from bd_related.document import Document
 from bd_related.errors import BdRelatedError
 from bd_related.files import readable, stamp_of
 from bd_related.sources.lines import read_lines
 from bd_related.sources.settings import load_settings
 from bd_related.sources.state import SourceState, Stamp, read_file
-from bd_related.sources.workspace import Workspace, find_workspace
+from bd_related.sources.workspace import Workspace, find_workspace, git_stamp
 
 
 class Source:
@@ -67,7 +68,9 @@ class WorkspaceSource(Source):
         else:
             raise BdRelatedError(f"{beads} has neither issues.jsonl nor a Dolt database; export one, or use --tracker")
         warnings = (*self._workspace.warnings, *settings.warnings, *found.warnings)
-        found = replace(found, warnings=warnings, stamp=found.stamp._replace(memories=settings.memories))
+        moved = git_stamp(beads.parent) if settings.commits else ""
+        stamp = found.stamp._replace(memories=settings.memories, commits=bool(moved))
+        found = replace(found, warnings=warnings, stamp=stamp, repository=beads.parent, git_stamp=moved)
         return _with_markdown(found, beads.parent, settings.markdown) if settings.markdown else found
 
     def export(self, *, background: bool) -> None:
@@ -94,7 +97,13 @@ def reopen_source(arguments: list[str]) -> Source:
 
 
 def _with_markdown(found: SourceState, root: Path, globs: tuple[str, ...]) -> SourceState:
-    from bd_related.sources.markdown import find_markdown, read_markdown
+    from bd_related.sources.markdown import find_markdown
+
+    def read_records() -> list[Document]:
+        from bd_related.sources.records import read_markdown  # its parsers load only when a file has changed
+
+        with readable(root):
+            return read_markdown(root, files)
 
     with readable(root):
         files, warnings = find_markdown(root, globs)
@@ -102,6 +111,6 @@ def _with_markdown(found: SourceState, root: Path, globs: tuple[str, ...]) -> So
     return replace(
         found,
         stamp=found.stamp._replace(markdown=str(stamp)),
-        read_markdown=lambda: read_markdown(root, files),
+        read_markdown=read_records,
         warnings=(*found.warnings, *warnings),
     )

@@ -16,6 +16,7 @@ class Stamp(NamedTuple):
     export: str
     markdown: str = ""
     memories: bool = False
+    commits: bool = False
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class SourceState:
     `dated` is when the file was written, or when the last full export of a live tracker began.
     `stale` is the one of the warnings that says an old copy stands in for bd.
     `exclusive` means that asking bd can lock out an agent's own bd.
+    `repository` is where commits are read. `git_stamp` stands apart from `stamp`, since no query waits for them.
     """
 
     kind: str
@@ -37,6 +39,8 @@ class SourceState:
     stale: str = ""
     export_due: bool = False
     exclusive: bool = False
+    repository: Path | None = None
+    git_stamp: str = ""
 
 
 def read_file(path: Path) -> SourceState:

@@ -4,8 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from bd_related.cache import key_of
 from bd_related.errors import BdRelatedError
-from bd_related.files import read_state, read_text, readable
+from bd_related.files import read_state, read_text, readable, version_of
 
 _EXPORTS = ("issues.jsonl", "beads.jsonl")
 _DOLT_FOLDERS = ("dolt", "embeddeddolt")
@@ -34,6 +35,23 @@ class Workspace:
         if (self.beads / "dolt").is_dir():
             return "embedded" if metadata.get("dolt_mode") == "embedded" else "server"
         return "server" if metadata.get("backend") == "dolt" and self.export is None else None
+
+
+def git_stamp(root: Path) -> str:
+    """Differs whenever a branch or `HEAD` may have moved; empty outside a repository. It starts no git."""
+    own = next((folder / ".git" for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    if own is None:
+        return ""
+    own, common = _git_folders(own.parent)
+    files = [own / "HEAD", *(common / name for name in ("packed-refs", "reftable/tables.list"))]
+    files += [Path(folder, name) for folder, _, names in os.walk(common / "refs/heads") for name in names]
+    moved = key_of(" ".join(f"{file} {version_of(file)}" for file in sorted(files)))
+    return f"{moved} {version_of(common / 'shallow')}"
+
+
+def depth_of(git_stamp: str) -> str:
+    """The part of a git stamp that changes when a shallow clone is deepened."""
+    return git_stamp.partition(" ")[2]
 
 
 def find_workspace(start: Path, beads_dir: str = "") -> Workspace:
@@ -90,12 +108,16 @@ def _redirected(beads: Path, warnings: list[str]) -> Path:
 
 
 def _main_checkout(folder: Path) -> Path | None:
-    if not (folder / ".git").is_file():
-        return None
-    git = folder / read_text(folder / ".git").removeprefix("gitdir:").strip()
-    if not (git / "commondir").is_file():  # a submodule
-        return None
-    return (git / read_text(git / "commondir").strip()).resolve().parent
+    own, common = _git_folders(folder)
+    return None if own == common else common.resolve().parent
+
+
+def _git_folders(checkout: Path) -> tuple[Path, Path]:
+    """Its own git folder, and the one that it shares with other worktrees."""
+    own = checkout / ".git"
+    if own.is_file():
+        own = checkout / read_text(own).removeprefix("gitdir:").strip()
+    return own, own / read_text(own / "commondir").strip() if (own / "commondir").is_file() else own
 
 
 def _has_database(beads: Path) -> bool:

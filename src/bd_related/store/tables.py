@@ -10,9 +10,8 @@ import duckdb
 import numpy as np
 
 from bd_related.errors import BdRelatedError, first_line
-from bd_related.files import read_state, write_state
-from bd_related.index.build import links_of
-from bd_related.index.changes import Progress
+from bd_related.files import read_state, version_of, write_state
+from bd_related.index.build import Progress, links_of
 from bd_related.index.snapshot import FORMAT, Snapshot
 from bd_related.index.vectors import Vectors, load_vectors, vectors_files
 from bd_related.text.passages import passages_of
@@ -39,8 +38,8 @@ def write_tables(snapshot: Snapshot, cache: Path, progress: Progress | None = No
     """A new file takes the old one's place, so a connection that is open neither stops this nor is disturbed."""
     path, note = cache / "related.duckdb", cache / "tables.json"
     sources = vectors_files(cache)
-    contents = [FORMAT, snapshot.digest, *map(_version, sources)]
-    if read_state(note) == {"contents": contents, "file": _version(path)}:
+    contents = [FORMAT, snapshot.digest, *map(version_of, sources)]
+    if read_state(note) == {"contents": contents, "file": version_of(path)}:
         return
     draft = path.with_name(f"related.{os.urandom(4).hex()}.tmp")
     try:
@@ -53,7 +52,7 @@ def write_tables(snapshot: Snapshot, cache: Path, progress: Progress | None = No
                 _insert_vectors(db, vectors, snapshot)
         _log_of(path).unlink(missing_ok=True)  # or it would be replayed on the new file
         os.replace(draft, path)
-        write_state(note, {"contents": contents, "file": _version(path)})
+        write_state(note, {"contents": contents, "file": version_of(path)})
     except (duckdb.Error, OSError) as error:
         raise BdRelatedError(f"cannot write {path}: {first_line(error)}") from error
     finally:
@@ -63,10 +62,6 @@ def write_tables(snapshot: Snapshot, cache: Path, progress: Progress | None = No
 
 def _log_of(database: Path) -> Path:
     return database.with_name(f"{database.name}.wal")
-
-
-def _version(path: Path) -> str:
-    return f"{path.stat().st_size}:{path.stat().st_mtime_ns}" if path.exists() else ""
 
 
 def _insert_documents(db: duckdb.DuckDBPyConnection, snapshot: Snapshot, progress: Progress | None) -> None:

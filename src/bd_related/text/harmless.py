@@ -22,3 +22,8 @@ def single_line(text: str, width: int = 10_000) -> str:
     enough = text[: 4 * width + 1000]  # a huge field is not scanned to its end; the slack is for white space
     line = " ".join(harmless(enough).split())
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def quotable(text: str) -> str:
+    """A single line that cannot end the quotation marks around it."""
+    return single_line(text.replace("\\", "\\\\").replace('"', '\\"') if '"' in text or text.endswith("\\") else text)

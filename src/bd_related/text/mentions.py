@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from bd_related.document import DUPLICATES, SUPERSEDES, Document
 
 REPLACES = "replaces"
+COVERED = "covered-by"
 # What a close reason says around an ID, which stands as "\0". Only its opening speaks of the ticket itself.
 _OPENING = r"(?!.{0,30}\b(?:not|no|isn.t)\W+(?:an? )?(?:dup|super))\W*(?:\w+\W+){0,4}?"
 _WORDINGS = {
@@ -13,6 +14,10 @@ _WORDINGS = {
     r"|.{0,12}与 ?\0 ?重复",
     SUPERSEDES: rf"(?:{_OPENING}super[sc]eded|\W*(?:replaced|obsoleted)) by\W+(?:\w+\W+){{0,4}}?\0"
     r"|.{0,12}由 ?\0 ?(?:接替|取代)",
+    # A bare pointer, and so nothing but brackets or a full stop may follow it.
+    COVERED: r"\W*(?:\w+\W+){0,2}?(?:(?:covered|see|(?:handled|addressed|fixed|done|implemented|resolved|tracked|moved"
+    r"|refiled|folded|merged|rolled|absorbed|subsumed)(?= (?:by|in|into|to|as|under|via)\b|:))"
+    r"(?: (?:by|in|into|to|as part of|as|under|via))?\W+)\0(?:\W*$| \()|\W*\0\W*$",
     REPLACES: r"(?s:.*[.;\n])?\W*(?:this )?super[sc]edes\W+\0",
 }
 _LONGEST_WORDLESS_HASH = 5
@@ -56,7 +61,7 @@ class Mentions:
         return self._shape.sub(lift, text), list(dict.fromkeys(ids))
 
     def replacements(self, close_reason: str) -> Iterator[tuple[str, str]]:
-        """The link type and ID for "Duplicate of X", "Superseded by X" and "Supersedes X"."""
+        """The link type and ID for "Duplicate of X", "Superseded by X", "Covered by X" and "Supersedes X"."""
         for found in self._shape.finditer(close_reason, 0, 1000):
             text = f"{close_reason[: found.start()]}\0{close_reason[found.end() : found.end() + 4]}"
             if type := next(

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from bd_related.document import Document
+from bd_related.text.judgement import is_stock
 from bd_related.text.mentions import Mentions
-from bd_related.text.stock import is_stock
+from bd_related.text.spans import short_spans
 
 # In UTF-8 bytes, which follow a model's token count across scripts. With its title a passage fits in 256 tokens.
 PASSAGE_BYTES = 800
@@ -18,13 +19,15 @@ _BREAKS = [re.compile(p) for p in (r"\n\s*\n|\n(?=#)", r"\n|\\n", r"[.!?;]\s|[ã€
 class Field(IntEnum):
     TITLE = 0
     LABELS = 1  # with the external reference
-    STOCK_REASON = 2  # only its commit, version or PR number is indexed
-    DESCRIPTION = 3
-    ACCEPTANCE_CRITERIA = 4
-    DESIGN = 5  # from here on, a passage can tell a decision
-    NOTES = 6
-    COMMENT = 7
-    CLOSE_REASON = 8
+    FILES = 2  # of a commit, with its hash
+    STOCK_REASON = 3  # only its commit, version or PR number is indexed
+    DESCRIPTION = 4  # from here on, a passage is prose
+    ACCEPTANCE_CRITERIA = 5
+    DESIGN = 6  # from here on, it can tell a decision
+    NOTES = 7
+    COMMENT = 8
+    CLOSE_REASON = 9
+    COMMIT = 10
 
     @property
     def key(self) -> str:
@@ -33,56 +36,58 @@ class Field(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """`whole[start:end]`, where `whole` is a field or one comment."""
+    """`whole[start:end]`, where `whole` is a field, a comment or a commit's message. `by` is an author or a hash."""
 
     field: Field
     whole: str
     start: int
     end: int
     visible: float
+    by: str = ""
 
     @property
     def text(self) -> str:
         return self.whole[self.start : self.end]
 
+    @property
+    def from_git(self) -> bool:
+        return self.field in (Field.COMMIT, Field.FILES)
+
 
 def passages_of(document: Document) -> list[Passage]:
     """The title, even an empty one, always comes first."""
+    return [passage for field in fields_of(document) for passage in field]
+
+
+def fields_of(document: Document) -> Iterator[list[Passage]]:
+    """The passages of each field, comment or commit that has any."""
     closed = float("inf") if document.closed is None else document.closed
+    reason = Field.STOCK_REASON if is_stock(document.close_reason) else Field.CLOSE_REASON
     fields = [
-        (Field.DESCRIPTION, document.description, document.created),
-        (Field.ACCEPTANCE_CRITERIA, document.acceptance_criteria, document.created),
-        (Field.DESIGN, document.design, document.created),
-        (Field.LABELS, " ".join((*document.labels, document.external_ref)), document.created),
-        (Field.NOTES, document.notes, min(closed, document.updated)),
-        *((Field.COMMENT, comment.text, comment.created) for comment in document.comments),
-        (Field.STOCK_REASON if is_stock(document.close_reason) else Field.CLOSE_REASON, document.close_reason, closed),
+        (Field.DESCRIPTION, document.description, document.created, ""),
+        (Field.ACCEPTANCE_CRITERIA, document.acceptance_criteria, document.created, ""),
+        (Field.DESIGN, document.design, document.created, ""),
+        (Field.LABELS, " ".join((*document.labels, document.external_ref)), document.created, ""),
+        (Field.NOTES, document.notes, min(closed, document.updated), ""),
+        *((Field.COMMENT, comment.text, comment.created, comment.author) for comment in document.comments),
+        (reason, document.close_reason, closed, ""),
+        *((Field.COMMIT, commit.message, commit.time, commit.hash) for commit in document.commits),
+        *((Field.FILES, "\n".join((c.short_hash, *c.files)), c.time, c.hash) for c in document.commits),
     ]
-    return [Passage(Field.TITLE, document.title, 0, len(document.title), document.created)] + [
-        Passage(field, whole, start, end, max(visible, document.created))
-        for field, whole, visible in fields
-        for start, end in _spans(whole)
-    ]
+    yield [Passage(Field.TITLE, document.title, 0, len(document.title), document.created)]
+    for field, whole, visible, by in fields:
+        if spans := list(short_spans(whole, (0, len(whole)), PASSAGE_BYTES, _BREAKS)):
+            yield [Passage(field, whole, start, end, max(visible, document.created), by) for start, end in spans]
 
 
 def model_text(document: Document, passage: Passage, mentions: Mentions) -> str:
     """What is embedded for a passage; empty for none. The title goes first, or "Kept the old one" means nothing."""
-    if passage.field in (Field.LABELS, Field.STOCK_REASON):
+    if Field.TITLE < passage.field < Field.DESCRIPTION:
         return ""
     body = "" if passage.field == Field.TITLE else passage.text
-    return " ".join(mentions.take(f"{document.title[:_TITLE_CHARS]}\n{body}")[0].split())
+    return without_ids(f"{document.title[:_TITLE_CHARS]}\n{body}", mentions)
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    """Cuts from the front at the best break, so appending to a field leaves its earlier passages as they were."""
-    start = 0
-    while start < len(text):
-        window = text[start : start + PASSAGE_BYTES].encode()[:PASSAGE_BYTES].decode(errors="ignore")
-        size = len(window)
-        if start + size < len(text):
-            ends = ([found.end() for found in pattern.finditer(window, size // 2)] for pattern in _BREAKS)
-            size = next((found[-1] for found in ends if found), size)
-        piece = window[:size]
-        if piece.strip():
-            yield start + size - len(piece.lstrip()), start + len(piece.rstrip())
-        start += size
+def without_ids(text: str, mentions: Mentions) -> str:
+    """As a model is given it."""
+    return " ".join(mentions.take(text)[0].split())

@@ -10,12 +10,14 @@ from bd_related.agents.hook.payload import Payload
 from bd_related.agents.hook.shell import bd_calls
 from bd_related.files import decode
 from bd_related.text.harmless import harmless
-from bd_related.text.stock import is_stock
+from bd_related.text.statements import tells_something
 
 _BATCH_CLAIM = re.compile(rf"\bupdate\s+({printed.ID})\s[^\n]*?status=['\"]?in_progress")
 _BATCH_FILE = re.compile(r"\bbatch\b[^\n;|<]*(?:<|-f)\s*([^\s<;&|]+)|\bcat\s+([^\s<]+)\s*\|")
 _BATCH_BYTES = 1024**2
-_POINTER = re.compile(r"\b(?:dup|supersed)", re.IGNORECASE)
+_POINTER = re.compile(
+    r"\b(?:dup|supersed|(?:covered|see|handled|moved|folded|tracked)\W+(?:\w+ )?\w+-\w)", re.IGNORECASE
+)
 _MCP_TOOL = re.compile(r"(?:^|[_:./])(claim|update|close)(?:_issue)?$")
 _REASON_OPTIONS = ("--reason", "-r", "--resolution", "--message", "-m", "--comment")
 
@@ -131,7 +133,8 @@ def _is_named(id: str, words: list[str]) -> bool:
 
 
 def _says_nothing(reason: str) -> bool:
-    return is_stock(reason) and not _POINTER.search(reason)
+    """A pointer to another ticket tells where the decision is."""
+    return not tells_something(reason) and not _POINTER.search(reason)
 
 
 def _batch_file(call: Call, command: str) -> str:

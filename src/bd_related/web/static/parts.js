@@ -30,7 +30,7 @@ export const titleLink = (ticket) =>
 export function quote(excerpt, date = excerpt?.date) {
   if (!excerpt || excerpt.field === "title") return null;
   const text = [excerpt.more_before && "… ", marked(excerpt.text, excerpt.highlights), excerpt.more_after && " …"];
-  return h("figure", { class: "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(date), h("span", {}, words(excerpt.field))));
+  return h("figure", { class: "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(date), h("span", {}, words(excerpt.field), excerpt.commit && ` ${excerpt.commit}`)));
 }
 
 export const meta = (ticket, ...more) =>
@@ -46,9 +46,9 @@ export const meta = (ticket, ...more) =>
 
 /** The decision comes first: it is what the reader is looking for. */
 export function result(ticket, ...more) {
-  const why = ticket.why?.filter((reason) => !/^(superseded by|duplicate of) /.test(reason)).join(" · ");
+  const why = ticket.why?.filter((reason) => !/^(superseded by|duplicate of|covered by) /.test(reason)).join(" · ");
   const classes = ["card", "result", ticket.confidence, ticket.superseded_by && "superseded"].filter(Boolean).join(" ");
-  return h("li", { class: classes }, quote(ticket.excerpt, ticket.decided_at), titleLink(ticket), meta(ticket, why && h("span", { class: "why" }, why)), more);
+  return h("li", { class: classes }, ticket.quotes.map((excerpt) => quote(excerpt, ticket.decided_at)), titleLink(ticket), meta(ticket, why && h("span", { class: "why" }, why)), more);
 }
 
 export const choices = (label, options, current, choose) =>

@@ -1,6 +1,6 @@
 import { api, h, region } from "./dom.js";
 import { neighbourhood } from "./neighbourhood.js";
-import { day, meta, result, ticketHref, words } from "./parts.js";
+import { day, meta, quote, result, ticketHref, titleLink, words } from "./parts.js";
 
 const NAMED_SHARE = 0.04;
 const SHORT_TEXT = 900;
@@ -10,7 +10,7 @@ export function ticketView(id) {
     const path = encodeURIComponent(id);
     const [detail, answer] = await Promise.all([api(`page/ticket/${path}`), api(`related/${path}`, { explain: true })]);
     document.title = `${detail.ticket.id} · ${detail.ticket.title}`;
-    const [aside, article] = [side(answer.results), text(detail)];
+    const [aside, article] = [side(answer), text(detail)];
     // The picture goes into the shorter column.
     (article.textContent.length < SHORT_TEXT ? article : aside).append(around(detail, answer.results));
     return h("div", { class: "ticket" }, header(detail), aside, article);
@@ -34,10 +34,28 @@ function text({ sections }) {
   return h("article", {}, blocks.length ? blocks : h("p", { class: "none" }, "This ticket has only a title."));
 }
 
-function side(results) {
+function side({ results, also, numbers }) {
   const items = results.map((item) => result(item, shares(item)));
   const list = items.length ? h("ol", { class: "list" }, items) : h("p", { class: "none" }, "Nothing related was found.");
-  return h("aside", {}, h("h2", {}, "Related"), list);
+  const holders = new Set(numbers?.holders.map((holder) => holder.ticket?.id));
+  const extra = [numbers && series(numbers), ...also.filter((item) => !holders.has(item.id)).map(bearing)].filter(Boolean);
+  return h("aside", {}, h("h2", {}, "Related"), list, extra.length > 0 && [h("h2", {}, "Also"), h("ol", { class: "list also" }, extra)]);
+}
+
+const clause = (text) => h("p", { class: "clause" }, "This ticket says ", h("q", {}, text));
+
+function bearing(item) {
+  const card = result({ ...item, why: item.why.slice(0, -1) });
+  card.prepend(clause(item.clause));
+  return card;
+}
+
+function series({ clause: text, planned, planned_is_taken, next, holders }) {
+  const rows = holders.map(({ number, state, ticket, quote: excerpt, file }) =>
+    h("div", { class: "holder" }, h("p", {}, h("strong", {}, number), ` is ${state} `, ticket ? ["by ", titleLink(ticket)] : `by ${file}`), quote(excerpt)),
+  );
+  const verdict = h("p", {}, planned_is_taken && h("strong", {}, `${planned} is already taken. `), `The next free number seems to be ${next}.`);
+  return h("li", { class: "card series" }, clause(text), verdict, rows);
 }
 
 function around(detail, results) {

@@ -1,0 +1,62 @@
+"""A later ticket can reverse a decision without any edge to say so. Then the later one has to lead."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bd_related.index.arrays import Flags, Floats
+from bd_related.index.view import View
+from bd_related.text.everyday import everydayness
+from bd_related.text.passages import Field
+from bd_related.text.tokens import count_terms
+
+_MOST_CHECKED = 3  # rows whose decision may have been reversed; later ones are not shown anyway
+_LEAST_SCORE = 0.35  # of the earlier ticket's: the later one must itself have to do with the query
+_MOST_READ = 6  # statements of a ticket
+_SAME_MATTER = 0.5  # the share of a decision's telling words that the reversal repeats
+_IN_REVERSAL = 0.8  # of those, the statement that reverses must have about one itself
+_FEWEST_SHARED = 1.5  # telling words; an everyday word counts for less than one
+
+
+def latest_first(view: View, rows: Sequence[int], scores: Floats) -> list[tuple[int, int | None]]:
+    """The rows in their new order, each with the row whose decision it seems to reverse."""
+    order: dict[int, int | None] = {}
+    for place, row in enumerate(rows):
+        if place < _MOST_CHECKED and row not in order and view.closed[row]:
+            later = [
+                other
+                for other in rows[place + 1 :]
+                if view.closed[other]
+                and view.last_active[other] > view.last_active[row]
+                and scores[other] >= _LEAST_SCORE * scores[row]
+                and other not in order
+            ]
+            later.sort(key=lambda other: -view.last_active[other])
+            order |= {other: row for other in later if _reverses(view, other, row)}
+        order.setdefault(row, None)
+    return list(order.items())
+
+
+def _reverses(view: View, later: int, earlier: int) -> bool:
+    """A statement in the outcome of `later` says that something holds no more, in the words of `earlier`'s outcome."""
+    reversals = _outcome(view, later, view.snapshot.statements["reverses"])
+    if not reversals:
+        return False
+    subject = set(count_terms(view.snapshot.document(later).title))
+    for decision in _outcome(view, earlier, view.telling):
+        weights = dict(zip(decision, 1 - everydayness(list(decision)), strict=True))
+        for reversal in reversals:
+            shared = sum(weights.get(term, 0.0) for term in reversal | subject)
+            own = sum(weights.get(term, 0.0) for term in reversal)
+            if own >= _IN_REVERSAL and shared >= max(_FEWEST_SHARED, _SAME_MATTER * sum(weights.values())):
+                return True
+    return False
+
+
+def _outcome(view: View, row: int, among: Flags) -> list[set[bytes]]:
+    """The terms of some statements in a ticket's close reason, comments or notes, the latest first."""
+    snapshot = view.snapshot
+    numbers = np.arange(*snapshot.statement_starts[row : row + 2])
+    fields = view.field[snapshot.statement_passages[numbers]]
+    numbers = numbers[among[numbers] & view.telling[numbers] & (fields >= Field.NOTES) & (fields != Field.COMMIT)]
+    return [set(count_terms(snapshot.mentions.take(text)[0])) for text in snapshot.texts_of(row, numbers[-_MOST_READ:])]

@@ -1,0 +1,109 @@
+"""The numbers that other tickets and the files in git have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bd_related.cache import key_of
+from bd_related.index.arrays import Flags, Floats, Ints, Table, distinct, flagged
+from bd_related.index.build import number_row
+from bd_related.index.segment import NUMBER
+from bd_related.index.view import View
+from bd_related.retrieval.query import Claim
+from bd_related.text.numbers import LONG, Number
+from bd_related.text.passages import Field
+
+STEP = 3  # the widest gap to a number that does not go by the series' name; some are reserved, some given up
+_WIDE_STEP = 12  # the same for one that does
+_PURE = 0.7  # the share of a name's numbers that are in its series; sizes and counts are all over the place
+
+
+@dataclass(frozen=True)
+class Holding:
+    """A number and who has it: the ticket in `row` by its `statement`, or a file in git, or both. The rest is -1."""
+
+    value: int
+    written: str
+    row: int
+    statement: int
+    file: int
+
+
+class KnownNumbers:
+    """As of the view's time, in parallel arrays. `file` is a place in the snapshot's numbered files, or -1."""
+
+    def __init__(self, view: View, claim: Claim) -> None:
+        snapshot = view.snapshot
+        stated = snapshot.numbers
+        statements = stated["statement"]
+        is_others = snapshot.statement_rows[statements] != claim.row
+        stated = stated[view.visible_statements[statements] & is_others & ~stated["next"]]
+        passages = snapshot.statement_passages[stated["statement"]]
+        files = {
+            place: file
+            for place, file in enumerate(snapshot.numbered_files)
+            if file.time <= view.until and file.ticket != claim.ticket.id
+        }
+        owners = snapshot.rows_of(np.array([key_of(file.ticket) for file in files.values()], np.uint64))
+        in_files = np.array([number_row(file.number, -1) for file in files.values()], NUMBER)
+        self._table = np.concatenate((stated, in_files))
+        self.value: Table = self._table["value"].copy()
+        self.label: Table = self._table["label"].copy()
+        self.shape: Table = self._table["shape"].copy()
+        self.padded: Flags = self._table["padded"].copy()
+        self.marked: Flags = self._table["marked"].copy()
+        self.file: Ints = np.append(np.full(len(stated), -1), np.array(list(files), int))
+        self.time: Floats = np.append(snapshot.passages["visible"][passages], [file.time for file in files.values()])
+        self.row: Ints = np.append(snapshot.passage_rows[passages], np.where(view.exists[owners], owners, -1))
+        # A description only plans a number; what a ticket took stands in its outcome.
+        self.in_outcome: Flags = np.append(view.field[passages] >= Field.NOTES, np.ones(len(files), bool))
+        self.settled: Flags = (self.file >= 0) | (view.closed | view.records)[self.row]
+        matches = claim.matches
+        beside = flagged(stated["statement"], len(snapshot.statements))[matches.use_statement]
+        self._use_term, self._use_statement = matches.use_term[beside], matches.use_statement[beside]
+        self._statement = self._table["statement"].astype(np.intp)
+        self._terms, self._statements = len(claim.terms), len(snapshot.statements) + 1  # the last stands for -1
+
+    def beside(self, terms: Sequence[int] | Ints) -> Flags:
+        """The numbers whose statement has any of these terms of the claim."""
+        statements = self._use_statement[flagged(np.array(terms, int), self._terms)[self._use_term]]
+        return flagged(statements, self._statements)[self._statement]
+
+    def terms_beside(self, numbers: Flags) -> Ints:
+        """The terms of the claim that stand in the statements of these numbers."""
+        return distinct(self._use_term[flagged(self._statement[numbers], self._statements)[self._use_statement]])
+
+    def tickets(self, numbers: Flags) -> int:
+        return len(distinct(self.row[numbers]))
+
+    def holders(self, numbers: Flags) -> int:
+        """How many tickets can each have one of these to themselves."""
+        return min(self.tickets(numbers), len(distinct(self.value[numbers])))
+
+    def run(self, alike: Flags, planned: Number | None = None, *, pure: bool = True) -> Flags:
+        """Of numbers that are alike, the close ones around the planned one, or else the longest run.
+
+        With `pure`, there is none unless most of them are in it.
+        """
+        values = distinct(self.value[alike])
+        runs = np.split(values, np.flatnonzero(np.diff(values) > _WIDE_STEP) + 1) if len(values) else []
+        if planned:
+            runs = [run for run in runs if run[0] - _WIDE_STEP <= planned.value <= run[-1] + _WIDE_STEP]
+        run = max(reversed(runs), key=len, default=None)
+        # Long numbers need not be pure: ports 5432 and 8081 are of two series.
+        if run is None or (pure and len(run) < _PURE * len(values) and run[0] < LONG):
+            return np.zeros(len(alike), bool)
+        within: Flags = alike & (self.value >= run[0]) & (self.value <= run[-1])
+        return within
+
+    def holding(self, among: Flags, value: int) -> Holding:
+        """Who said so first, in an outcome if anyone did. A file's ticket has it, whoever else speaks of it."""
+        places = np.flatnonzero(among & (self.value == value))
+        files, stated = places[self.file[places] >= 0], places[self.file[places] < 0]
+        if len(files) and self.row[files[0]] >= 0:
+            stated = stated[self.row[stated] == self.row[files[0]]]
+        stated = stated[np.lexsort((self.time[stated], ~self.in_outcome[stated]))]
+        first = int(stated[0] if len(stated) else files[0])
+        found, file = self._table[first], int(self.file[files[0]]) if len(files) else -1
+        return Holding(value, found["written"].decode(), int(self.row[first]), int(found["statement"]), file)

@@ -1,0 +1,126 @@
+"""The clauses of a claim that plan a number or need one, and the series that each may mean."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bd_related.index.arrays import Flags, Ints
+from bd_related.index.build import name_key
+from bd_related.index.view import View
+from bd_related.retrieval.overlap import ClauseWords
+from bd_related.retrieval.query import Claim
+from bd_related.retrieval.series.known import STEP, KnownNumbers
+from bd_related.text import cues
+from bd_related.text.numbers import Number, numbers_in
+from bd_related.text.tokens import spelled_terms, term_spans
+
+_TELLING = 0.08  # the weight of a word that ties a number to a clause
+_NUMBERED = 0.2  # the share of the tickets that use a word which must have a number beside it
+_CUE_REACH, _CUE_CHARS = 3, 60  # words and characters between "needs" or "see" and what it speaks of
+_MOST_GUESSES = 2  # series tried for a planned number that does not name its own
+_MOST_CITED = 2  # tickets for each number
+_WORD = re.compile(r"(?<![\w./-])[^\W\d_]+(?![\w/-]|\.\w)")
+_NEXT_WORD = re.compile(r" (\w+)")
+
+
+class Wish(NamedTuple):
+    """A clause that may want a number of the series that begins with `seeds`.
+
+    `name` is the clause's word for the series, if it has one. `terms` are the clause's telling terms, and `naming`
+    holds the term of the name.
+    """
+
+    clause: int
+    name: str
+    naming: list[int]
+    terms: Ints
+    planned: Number | None
+    seeds: Flags
+
+
+def wishes_of(view: View, claim: Claim, words: ClauseWords, known: KnownNumbers) -> Iterator[Wish]:
+    """Planned numbers come first. Lazily, since the first that holds is enough."""
+    texts = [view.snapshot.mentions.take(clause.text)[0] for clause in claim.clauses]
+    numbers = [list(numbers_in(text)) for text in texts]
+    telling = [np.flatnonzero(weights >= _TELLING) for weights in words.weights]
+    for clause, text in enumerate(texts):
+        if numbers[clause] and not _is_cited(text, planned := numbers[clause][-1]):
+            for name, naming, seeds in _plans(claim, known, text, telling[clause], planned):
+                yield Wish(clause, name, naming, telling[clause], planned, seeds)
+    needed = [(c, *thing) for c, text in enumerate(texts) if not numbers[c] for thing in _things_needed(claim, text)]
+    for clause, word, term, _ in needed:
+        if (named := _named_by(claim, known, term)) is not None:
+            yield Wish(clause, word, [term], telling[clause], None, named)
+    for clause, word, term, surely in needed:
+        if surely and (held := _held_with(claim, known, term)) is not None:
+            yield Wish(clause, word, [term], telling[clause], None, held)
+
+
+def _is_cited(text: str, number: Number) -> bool:
+    return cues.CITES.found_in(cues.plain_words(text.partition(number.written)[0][-_CUE_CHARS:])[-_CUE_REACH:])
+
+
+def _plans(
+    claim: Claim, known: KnownNumbers, text: str, terms: Ints, planned: Number
+) -> Iterator[tuple[str, list[int], Flags]]:
+    """A planned number belongs to the series of its name; else to one that is written like it or about the same."""
+    if planned.label and (named := known.run(known.label == name_key(planned.label), planned)).any():
+        label = planned.label.encode()
+        name = next((text[start:end] for start, end, term in term_spans(text) if term == label), "")
+        naming = [claim.terms.index(label)] if label in claim.terms else []
+        yield name, naming, named
+        if not planned.shape:
+            return
+    if planned.shape and not planned.padded:
+        yield "", [], known.run(known.shape == name_key(planned.shape), planned, pure=False)
+    elif planned.marked:
+        on_topic = known.beside(terms)
+        near = np.abs(known.value - planned.value) <= STEP
+        near &= (known.padded if planned.padded else on_topic & (known.shape == 0)) & (known.label > 0)
+        likeliest = np.flatnonzero(near)[np.lexsort((known.label[near], -known.value[near], ~on_topic[near]))]
+        for label in list(dict.fromkeys(known.label[likeliest].tolist()))[:_MOST_GUESSES]:
+            yield "", [], known.run(known.label == label, planned)
+
+
+def _things_needed(claim: Claim, text: str) -> Iterator[tuple[str, int, bool]]:
+    """The nouns just after a word such as "new" or "a": each with its term, and whether it is surely needed."""
+    for word in _WORD.finditer(text):
+        term = next((term for term, _ in spelled_terms(word[0])), b"")
+        before = cues.plain_words(text[max(word.start() - _CUE_CHARS, 0) : word.start()])[-_CUE_REACH:] if term else []
+        following = _NEXT_WORD.match(text, word.end())
+        is_head = following is None or not spelled_terms(following[1])  # "a migration guide" is no migration
+        is_needed = cues.NEEDS.found_in(before) and "the" not in before[-1:]
+        if (is_needed or (is_head and cues.ANY_ONE.found_in(before[-2:]))) and term in claim.terms:
+            yield word[0], claim.terms.index(term), is_needed and is_head
+
+
+def _named_by(claim: Claim, known: KnownNumbers, term: int) -> Flags | None:
+    """The numbers that go by this word, if it mostly comes with one or numbered files are kept under it."""
+    named = known.label == name_key(claim.terms[term].decode(errors="ignore"))
+    if not named.any():
+        return None
+    seeds = known.run(named)
+    if not seeds.any():
+        return None
+    numbered = seeds | (known.padded & known.beside([term]) & (known.value >= known.value[seeds].min()))
+    return seeds if (known.file[seeds] >= 0).any() or _comes_numbered(claim, known, term, numbered) else None
+
+
+def _held_with(claim: Claim, known: KnownNumbers, term: int) -> Flags | None:
+    """The numbers whose holders keep using this word beside them, as "table" stands beside migrations."""
+    if not known.padded.any():
+        return None
+    beside = known.beside([term]) & known.padded & (known.in_outcome | ~known.settled) & (known.file < 0)
+    if known.holders(beside) < 2 or not _comes_numbered(claim, known, term, beside):
+        return None
+    names = Counter(filter(None, known.label[beside].tolist())).most_common(1)
+    seeds = known.run(beside | (known.label == names[0][0]) if names else beside)
+    is_cited_more_than_taken = known.tickets(seeds) > _MOST_CITED * known.holders(seeds)
+    return None if is_cited_more_than_taken or known.holders(beside) < _NUMBERED * known.holders(seeds) else seeds
+
+
+def _comes_numbered(claim: Claim, known: KnownNumbers, term: int, numbered: Flags) -> bool:
+    return bool(known.holders(numbered) >= _NUMBERED * (claim.matches.rows_with[term] - 1))

@@ -1,0 +1,91 @@
+"""The commits of `HEAD` and the local branches. Git is only ever read, and never reaches a network."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bd_related.document import Commit
+from bd_related.errors import BdRelatedError, first_line
+from bd_related.files import decode
+
+MOST_COMMITS = 20_000  # the newest; a tracker is seldom older than that
+_MESSAGE_CHARS = 8000  # more is a squashed branch or a changelog
+_MOST_FILES = 60  # more is an import or a reformatting, which says nothing of any one file
+_MOST_ADDED = 500
+_SECONDS = 300.0
+_SETTINGS = ("-c", "log.showSignature=false", "-c", "protocol.allow=never", "-c", "log.showRoot=true")
+_FORMAT = "--format=%x00%x00%H %at %ct%n%B"  # two zero bytes occur nowhere else in the output
+_TRAILER = re.compile(
+    r"^(?:[A-Za-z]+(?:-[A-Za-z]+)+: .*|\W*Generated (?:with|by) .*|\(cherry picked from .*\)|# Conflicts:|#\t.*|-{3,})$"
+)
+_CLOSING = re.compile(r"(?i:closes?|fixes|resolves|refs?|see|beads?|issues?|tickets?|tasks?)\b:? ")
+_TRACKER_FILE = re.compile(r"(?:^|/)\.beads/")
+
+
+class GitError(BdRelatedError):
+    """`git` is missing or failed. Tickets are still read."""
+
+
+def reachable(root: Path) -> list[str]:
+    """The hashes, newest first. `HEAD` is missing until a repository's first commit."""
+    return _git(root, "rev-list", f"--max-count={MOST_COMMITS}", "--ignore-missing", "--branches", "HEAD", "--").split()
+
+
+def read_commits(root: Path, hashes: Sequence[str]) -> Iterator[tuple[Commit, str]]:
+    """Each with its trailers, which can name a ticket. One that only saves the tracker has no message and no files."""
+    if not hashes:
+        return
+    log, wanted = (
+        ["log", "--no-walk=unsorted", "--stdin", "--no-notes", "--encoding=UTF-8", "-z", _FORMAT],
+        "\n".join(hashes),
+    )
+    try:  # names come from trees alone, as long as git looks for no renames
+        output = _git(root, *log, "--name-status", "--no-renames", "--no-relative", given=wanted)
+    except GitError:  # a clone without trees
+        output = _git(root, *log, given=wanted)
+    for entry in re.split("\0\0+(?=[0-9a-f]{40,64} )", output)[1:]:
+        text, *changes = entry.split("\0")
+        header, _, message = text.partition("\n")
+        hash, *times = header.split()
+        yield _commit(hash, max(map(float, times), default=0.0), message, changes)
+
+
+def _commit(hash: str, time: float, message: str, changes: list[str]) -> tuple[Commit, str]:
+    """`changes` holds a status letter and a path in turn."""
+    touched = {path: status.strip() for status, path in zip(changes[::2], changes[1::2], strict=False)}
+    files = [path for path in touched if not _TRACKER_FILE.search(path)]
+    if touched and not files:
+        return Commit(hash, time, ""), ""
+    subject, *body = message.strip().splitlines() or [""]
+    trailers = []
+    while body and (not body[-1].strip() or _is_trailer(body[-1].strip())):
+        trailers.append(body.pop())
+    added = tuple(path for path in files if touched[path] == "A")[-_MOST_ADDED:]
+    kept = tuple(files) if len(files) <= _MOST_FILES else ()
+    return Commit(hash, time, "\n".join([subject, *body])[:_MESSAGE_CHARS], kept, added), "\n".join(trailers)
+
+
+def _is_trailer(line: str) -> bool:
+    """Also "Closes shop-17, shop-18", where nothing but references follows."""
+    closing = _CLOSING.match(line)
+    if closing and all(re.search(r"[-#\d]", word) for word in line[closing.end() :].split()):
+        return True
+    return _TRAILER.match(line) is not None
+
+
+def _git(root: Path, *arguments: str, given: str = "") -> str:
+    # A hook can be run from within git, whose variables would then name another repository.
+    environment = {name: value for name, value in os.environ.items() if not re.match("GIT_(?!CONFIG|EXEC)", name)}
+    environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+    command = ["git", "-C", str(root), *_SETTINGS, *arguments]
+    try:
+        done = subprocess.run(
+            command, input=given.encode(), capture_output=True, env=environment, timeout=_SECONDS, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise GitError(f"git cannot be run: {first_line(error)}") from error
+    if done.returncode:
+        raise GitError(f"git {arguments[0]} failed: {' '.join(decode(done.stderr).split())[:160]}")
+    return done.stdout.decode(errors="replace")

@@ -1,0 +1,118 @@
+"""The one judgement of what a statement is. Quotes, `decisions` and the hook's reminder all go by it."""
+
+import re
+from enum import IntEnum
+
+from bd_related.text import cues
+
+
+class Role(IntEnum):
+    """From PLAIN on, a statement tells something."""
+
+    LOG = 0
+    CODE = 1
+    HEADING = 2
+    CHATTER = 3
+    PLAIN = 4
+    DECISION = 5
+    CAVEAT = 6
+    OPEN = 7
+
+
+_REFERENCE = re.compile(
+    r"https?://\S+"
+    r"|(?<![a-z0-9])(?=[a-f]*\d)[a-f0-9]{7,40}(?![a-z0-9])"  # a commit
+    r"|(?<=\b(?:of|by|in) )[\w-]+-[a-z0-9]{1,8}(?:\.\d+)*\W*$"  # the ticket that a duplicate points to
+)
+# A ticket of any tracker, or an agent: "shop-4f2", "agent-3". Without a digit, only where it is pointed to.
+_NAME = re.compile(
+    r"\b[a-z][a-z0-9]*-(?=[a-z.]*\d)[a-z0-9.]{1,12}\b|@\w+"
+    r"|(?:(?<=: )|(?<=to )|(?<=\bas )|(?<=\bunder )|(?<=\bsee ))\w+-\w{1,8}\W*$"
+)
+_PARTS = re.compile(r"[,;:()+&|，；：、（）]|\s[—–-]\s|\band\b")
+_VERDICT = re.compile(
+    r"\b(?:pass(?:ed|es|ing)?|green|clean|ok|lgtm|approved|verified|succeed(?:s|ed))\W*(?:locally|on \w+|\d+)?\W*$"
+    r"|\b\d+ ?/ ?\d+\b|\b\d+ (?:\S+ ){0,2}(?:tests?|assertions|checks|errors|warnings|failures|passed|failed)\b"
+)
+_REPORT = re.compile(
+    r"\b(?:merged|pushed|prs?|ci|verifi(?:ed|cation)|review(?:ed|er)?|tested|gates?|criteria|children|duplicate of)\b"
+    r"|\btests?:"
+)
+_ASIDE = re.compile(r"\([^()]*\)")
+_WHO = re.compile(
+    r"\b(?:clos(?:ed|ing)|merged|approved|reviewed|verified|confirmed|signed off|requested|filed|done|claimed)"
+    r" (?:\w+ )?(?:by|per|at the request of|on behalf of) (?!\w+ing\b)[\w.@\[\]-]+(?: [\w.-]+)?"
+    r"\W*(?=$|[,;(]| on | at | after )"
+)
+_AUTOMATIC = re.compile(
+    r"\bauto(?:matically)?[- ](?:clos|generat|marked)|\b(?:clos\w+|marked) (?:automatically|as stale)"
+)
+_TOOL_WORDS = 3  # a verdict names what was run in so many words: "cargo clippy clean"
+_LONGEST_CHATTER = 400  # characters
+
+
+def judge(text: str, heading: str = "") -> Role:
+    """Of one statement of prose. One without a cue of its own is what the `heading` above it announces."""
+    role = _cued(text)
+    if role == Role.PLAIN and _is_chatter(text.lower()):
+        return Role.CHATTER
+    return _cued(heading) if role == Role.PLAIN and heading else role
+
+
+def reverses(text: str) -> bool:
+    """Whether a statement says that something earlier holds no longer."""
+    return cues.REVERSAL.found_in(cues.plain_words(text))
+
+
+def is_stock(reason: str) -> bool:
+    """The emptiest chatter, such as "Done" or "Merged in PR #12", whose words are not worth indexing."""
+    if len(reason) > _LONGEST_CHATTER:
+        return not reason.strip()
+    text = _REFERENCE.sub(" ", reason.lower())
+    return cues.BOOKKEEPING.issuperset(cues.plain_words(_without(cues.UNSPACED_BOOKKEEPING, text)))
+
+
+def _cued(text: str) -> Role:
+    words = cues.plain_words(text)
+    if cues.OPEN.found_in(words):
+        return Role.OPEN
+    if cues.CAVEAT.found_in(words):
+        return Role.CAVEAT
+    if cues.DECISION.found_in(words) or cues.REVERSAL.found_in(words):
+        return Role.DECISION
+    return Role.PLAIN
+
+
+def _is_chatter(text: str) -> bool:
+    """Every part of it is bookkeeping, a verdict, or the name of a tool in a list that has a verdict."""
+    words = cues.plain_words(text)
+    if text.isascii() and len(words) > 2 and cues.BOOKKEEPING.isdisjoint(words) and cues.PROCESS.isdisjoint(words):
+        return False  # most statements end here
+    if _AUTOMATIC.search(text):
+        return True
+    text = _NAME.sub(" ", _REFERENCE.sub(" ", _WHO.sub(" ", text)))
+    outside = _ASIDE.sub(" ", text)
+    parts = _PARTS.split(outside if _REPORT.search(outside) else text)  # "Merged via PR #12 (its title)"
+    in_list = any(map(_VERDICT.search, parts)) or bool(_REPORT.search(parts[0]))
+    return all(len(_content(part)) <= _allowance(part, in_list) for part in parts)
+
+
+def _allowance(part: str, in_list: bool) -> int:
+    """How many words of its own a part of a sentence can have, and still only report on the process."""
+    if _VERDICT.search(part):
+        return _TOOL_WORDS
+    if _REPORT.search(part):
+        words = cues.plain_words(part)
+        return max(sum(word in cues.BOOKKEEPING or word in cues.PROCESS for word in words) // 2, int(in_list))
+    return int(in_list)
+
+
+def _content(text: str) -> list[str]:
+    """The words that are about the product. In a script without spaces, two characters count as one."""
+    words = cues.plain_words(_without(f"{cues.UNSPACED_BOOKKEEPING}|{cues.UNSPACED_PROCESS}", text))
+    pieces = (piece for word in words for piece in (re.findall("..?", word) if word >= "\u3000" else [word]))
+    return [piece for piece in pieces if len(piece) > 1 and piece not in cues.BOOKKEEPING and piece not in cues.PROCESS]
+
+
+def _without(unspaced: str, text: str) -> str:
+    return text if text.isascii() else re.sub(unspaced, " ", text)

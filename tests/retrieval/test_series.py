@@ -1,0 +1,101 @@
+"""Numbers already taken."""
+
+import pytest
+from factory import day, fillers, ticket
+from git_repository import commit, git
+
+TASK = "Labels in other scripts come out garbled. Convert them on import, and keep the original bytes."
+
+
+def numbers_for(project, remark, *records, **options):
+    claim = ticket("t-q", "Text encodings of imported labels", f"{TASK} {remark}", on=30)
+    return project.write(*fillers(), claim, *records).open().related("t-q", **options).numbers
+
+
+def holders(numbers):
+    return [(holder.number, holder.state, holder.ticket and holder.ticket.id) for holder in numbers.holders]
+
+
+MIGRATIONS = (
+    ticket("t-a", "Coupons", reason="The coupon table is migration 0006.", on=2),
+    ticket("t-b", "Order history", "Planned as migration 0006.", reason="Took 0007, since 0006 went elsewhere.", on=4),
+    ticket("t-c", "Gift cards", "Reserves migration 0008; the next migration takes 0009.", on=5),
+    ticket("t-d", "Queue choice", reason="Written up in docs/adr/0009-queue.md, after ADR 0008.", on=6),
+)
+
+
+@pytest.mark.parametrize(
+    "remark", ["This needs a migration.", "That means one more migration, sadly.", "Plus a migration."]
+)
+def test_a_claim_that_needs_a_number_is_told_the_highest_and_the_reserved(project, remark):
+    numbers = numbers_for(project, remark, *MIGRATIONS)
+    assert (holders(numbers), numbers.next) == ([("0007", "taken", "t-b"), ("0008", "reserved", "t-c")], "0009")
+    assert numbers.holders[0].quote.text == "Took 0007, since 0006 went elsewhere."
+    context = project.hook("bd update t-q --claim")
+    assert "0007 is taken by ✓ t-b" in context
+    assert "0008 is reserved by ○ t-c" in context
+
+
+def test_the_highest_holder_is_also_an_entry_of_also(project):
+    numbers_for(project, "This needs a migration.", *MIGRATIONS)
+    answer = project.json("t-q", "--no-vectors", "-n", 1)
+    assert "t-b" in [entry["id"] for entry in answer["results"] + answer["also"]]
+
+
+@pytest.mark.parametrize(("planned", "taken"), [("0007", True), ("0008", True), ("0009", False)])
+def test_a_planned_number_is_checked(project, planned, taken):
+    numbers = numbers_for(project, f"The column goes into migration {planned}.", *MIGRATIONS)
+    assert (numbers.planned, numbers.planned_is_taken) == (planned, taken)
+    assert (f"{planned} is already taken" in project.run("t-q", "--no-vectors").stdout) == taken
+
+
+def test_numbers_are_as_they_stood(project):
+    late = ticket("t-z", "Later work", reason="Took migration 0009.", on=40)
+    assert numbers_for(project, "Needs a migration.", *MIGRATIONS, late).next == "0010"
+    assert numbers_for(project, "Needs a migration.", *MIGRATIONS, late, as_of=day(31)).next == "0009"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "remark", "free"),
+    [
+        ("Listens on port 8081.", "The worker got port 8082.", "The converter needs its own port.", "8083"),
+        ("Refusals use error code E1041.", "Timeouts are error code E1042.", "Add a new error code for it.", "E1043"),
+        ("Recorded in ADR-3.", "See the reasons in ADR-4.", "Write an ADR.", "ADR-5"),
+        ("Ping is opcode 0x0E.", "Pong became 0x0F.", "We will take opcode 0x0F.", "0x10"),
+        ("Sits in locker 11.", "Moved into locker 12.", "It needs a locker.", "13"),
+        ("Migration 0021 legt die Tabelle an.", "Migration 0022 ist vergeben.", "Das braucht eine Migration.", "0023"),
+    ],
+)
+def test_any_series_is_learnt_from_the_tickets(project, first, second, remark, free):
+    records = ticket("t-a", "Coupons", reason=first, on=2), ticket("t-b", "Order history", reason=second, on=4)
+    assert numbers_for(project, remark, *records).next == free
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "remark"),
+    [
+        ("Took migration 0006.", "Took migration 0007.", "Nothing else changes."),
+        ("Took migration 0006.", "Took migration 0007.", "See migration 0007 for the column."),
+        ("Took migration 0006.", "Took migration 0007.", "Update the migration guide."),
+        ("Finished phase 1.", "Finished phase 2.", "This needs a new phase."),
+        ("Raised the timeout to 30.", "Lowered the timeout to 25.", "It needs a timeout."),
+        ("Added 11 retries.", "Added 12 retries.", "Needs new retries."),
+    ],
+)
+def test_other_numbers_are_no_series(project, first, second, remark):
+    records = ticket("t-a", "Coupons", reason=first, on=2), ticket("t-b", "Order history", reason=second, on=4)
+    assert numbers_for(project, remark, *records) is None
+
+
+def test_a_series_is_learnt_from_file_names_on_any_branch(project):
+    numbers_for(project, "This needs a migration.", ticket("t-a", "Coupons", reason="Done"))
+    git(project.root, "init")
+    commit(project.root, "Coupons (t-a)", "db/migrations/0041_coupons.sql", on=3)
+    project.open().index()
+    assert holders(project.open().related("t-q").numbers) == [("0041", "taken", "t-a")]
+    git(project.root, "switch", "-c", "other")
+    commit(project.root, "Work of no ticket", "db/migrations/0042_wishlist.sql", on=4)
+    git(project.root, "switch", "main")
+    project.open().index()
+    assert "0042 is taken in db/migrations/0042_wishlist.sql" in project.hook("bd update t-q --claim")
+    assert project.open().related("t-q").numbers.next == "0043"
