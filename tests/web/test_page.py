@@ -74,7 +74,8 @@ def test_a_ticket_shows_its_three_with_shares_and_tells_declared_from_found(page
 def test_a_ticket_shows_the_numbers_taken_what_bears_on_a_clause_and_its_commits(page, example):
     page.goto("/#/ticket/velo-p7t")
     expect(page.locator(".series")).to_contain_text("0014 is reserved by Monthly passes")
-    expect(page.locator(".also .result .clause")).to_contain_text("This ticket says")
+    page.goto("/#/ticket/velo-g5c")
+    expect(page.locator(".also .result .clause").first).to_contain_text("This ticket says")
     git(example.root, "init")
     hash = commit(example.root, "velo-y3m: a closed park hides its stations", on=80)
     example.json("index")

@@ -68,7 +68,9 @@ def brief_of(
     results = [drafter.result(ranked, place, clauses.get(ranked.row), explain) for place, ranked in enumerate(shown)]
 
     used = {row for ranked in shown for row in (ranked.row, *ranked.folded)}
-    used |= {holding.row for holding in series.holdings} if series else set()
+    if series:  # its clause is answered, and the holders of its earlier numbers add nothing to that
+        used |= {holding.row for holding in series.holdings}
+        bearings = [b for b in bearings if b.clause != series.clause or (b.strong and b.row not in series.rows)]
     wanted = [b for b in bearings if b.row not in used and (b.strong if strong_only else b.chance >= _FAINTEST_ALSO)]
     also = [drafter.also(bearing) for bearing in wanted[: MOST_ALSO - bool(series)]]
     query = {"id": claim.ticket.id, "title": masked(claim.ticket.title)}

@@ -19,7 +19,7 @@ from bd_related.retrieval.ranker import PLACES, Weights
 _KIND_WEIGHTS = {"cited": 2.0, "unlinked": 1.0, "masked": 1.0, "judged": 4.0, "asked": 1.0}
 _SHORTLIST = 150  # candidates of a query; the rest have next to no chance under any weights
 _SIGNAL_RIDGE, _CONFIDENCE_RIDGE = 2e-4, 0.02  # chosen with each tracker left out in turn
-_KEPT_STRONG = {"claim": 0.85, "search": 0.80}  # the share of must-read results that the threshold lets through
+_KEPT_STRONG = {"claim": 0.88, "search": 0.80}  # the share of must-read results that the threshold lets through
 _FOREIGN = "foreign"
 _COMPLETE = ("judged", "needed", _FOREIGN, "unanswerable")  # kinds in which a result without a label is likely useless
 

@@ -21,10 +21,11 @@ from bd_related.index.segment import (
     Edge,
     Segment,
     assemble,
+    number_row,
 )
 from bd_related.text.judgement import Role, reverses
 from bd_related.text.mentions import COVERED, REPLACES, Mentions, prefix_of
-from bd_related.text.numbers import Number, numbers_in
+from bd_related.text.numbers import numbers_in
 from bd_related.text.passages import Field, Passage, fields_of, model_text, without_ids
 from bd_related.text.statements import Statement, statements_of
 from bd_related.text.tokens import count_terms
@@ -64,15 +65,6 @@ def build_segment(documents: Sequence[Document], mentions: Mentions) -> Segment:
     for document in documents:
         builder.add(document)
     return builder.segment()
-
-
-def number_row(number: Number, statement: int) -> tuple[object, ...]:
-    keys = name_key(number.label), name_key(number.shape)
-    return *keys, number.written.encode(), number.padded, number.marked, number.next, number.value, statement
-
-
-def name_key(name: str) -> int:
-    return key_of(name) if name else 0
 
 
 def label_term(label: str) -> bytes:

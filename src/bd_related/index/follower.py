@@ -1,19 +1,23 @@
 """Keeps a snapshot in step with its source, without waiting for a writer or a model."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bd_related.cache import prepare
 from bd_related.document import Document
 from bd_related.errors import first_line
 from bd_related.files import version_of
-from bd_related.index.build import Progress
-from bd_related.index.changes import rejoined, updated
-from bd_related.index.history import HISTORY_FILE, History, load_history, read_history
 from bd_related.index.snapshot import Snapshot, load_snapshot, save_snapshot
 from bd_related.index.vectors import Vectors, load_vectors, vectors_path
 from bd_related.sources.state import SourceState
+
+if TYPE_CHECKING:  # a query on an unchanged tracker does not load what builds an index
+    from bd_related.index.build import Progress
+    from bd_related.index.history import History
 
 SNAPSHOT_FILE = "snapshot.bin"
 OVERLAY_LIMIT = 200  # changed documents; tokenizing more on every query would cost more than publishing once
@@ -46,10 +50,15 @@ class Follower:
         if self._was_replaced(self._snapshot_file) and (loaded := load_snapshot(self._snapshot_file)):
             self._published = self._latest = loaded
         if self._latest is None or self._latest.stamp != state.stamp:
+            from bd_related.index.changes import updated
+
             self._latest = updated(self._published, state, self._joined if state.stamp.commits else list, progress)
         built_anew = self._published is None or self._latest.segments[0] is not self._published.segments[0]
         reads_git = publish and self._latest.history != state.git_stamp
         if reads_git:
+            from bd_related.index.changes import rejoined
+            from bd_related.index.history import read_history
+
             self._latest = rejoined(self._latest, read_history(self._cache, state, self._latest), progress)
         if built_anew or reads_git or self._latest.overlay_size > OVERLAY_LIMIT or (publish and self.has_overlay):
             self._published = self._latest = self._latest.compacted()
@@ -62,6 +71,8 @@ class Follower:
 
     def history(self) -> History | None:
         """As the writer last read it."""
+        from bd_related.index.history import HISTORY_FILE, load_history
+
         if self._was_replaced(self._cache / HISTORY_FILE):
             self._history = load_history(self._cache)
         return self._history

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from bd_related.cache import key_of
 from bd_related.index.arrays import Flags, Table, distinct
+from bd_related.text.numbers import Number
 from bd_related.text.tokens import TERM_BYTES
 
 SKETCH_SIZE = 32  # entries; the share that two sketches have in common is then right to about 0.08
@@ -113,6 +115,16 @@ class Segment:
     term_starts: Table
     posting_statements: Table
     posting_counts: Table
+
+
+def number_row(number: Number, statement: int) -> tuple[object, ...]:
+    """A row of the table NUMBER."""
+    keys = name_key(number.label), name_key(number.shape)
+    return *keys, number.written.encode(), number.padded, number.marked, number.next, number.value, statement
+
+
+def name_key(name: str) -> int:
+    return key_of(name) if name else 0
 
 
 def merge_segments(segments: Sequence[Segment], keep: Sequence[Flags]) -> Segment:

@@ -13,7 +13,7 @@ from bd_related.index.arrays import Ints, Keys, Table, contains, find, read_arra
 
 Matrix = NDArray[np.float32]
 _FORMAT = 1
-_BLOCK = 512  # vectors at a time; as floats they fit in a core's cache
+_BLOCK = 1024  # vectors at a time; as floats they take a megabyte or two
 
 
 @dataclass(frozen=True)

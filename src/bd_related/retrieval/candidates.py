@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bd_related.index.arrays import Flags, Floats
+from bd_related.index.arrays import Flags, Floats, max_by
 from bd_related.index.view import View
 from bd_related.retrieval.query import Claim, Query, Search
 from bd_related.retrieval.signals import graph, meaning, time, words
@@ -57,6 +57,9 @@ def claim_candidates(view: View, claim: Claim) -> Candidates:
 
 def search_candidates(view: View, search: Search) -> Candidates:
     profile, signals = _signals("search", view, search, vectors=search.closeness is not None)
+    # A long ticket has most words somewhere. An answer has them in one passage.
+    together = max_by(view.snapshot.passage_rows, search.passage_words, view.size) / max(search.matches.idf.sum(), 1e-9)
+    evidence = {"coverage": signals["coverage"], "together": together}
     matched = search.matches.any | search.asked_for
     if search.closeness is not None:
         closeness = signals["meaning"] * search.allowed
@@ -67,7 +70,7 @@ def search_candidates(view: View, search: Search) -> Candidates:
         matched,
         search.asked_for,
         signals,
-        {"coverage": signals["coverage"]},
+        evidence,
         partial(search_has_substance, search),
     )
 

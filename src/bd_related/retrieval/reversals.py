@@ -14,6 +14,7 @@ _MOST_CHECKED = 3  # rows whose decision may have been reversed; later ones are 
 _LEAST_SCORE = 0.35  # of the earlier ticket's: the later one must itself have to do with the query
 _MOST_READ = 6  # statements of a ticket
 _SAME_MATTER = 0.5  # the share of a decision's telling words that the reversal repeats
+_SURELY_SAME = 0.7  # the same, for a reversal that would push another ticket out of the first three
 _IN_REVERSAL = 0.8  # of those, the statement that reverses must have about one itself
 _FEWEST_SHARED = 1.5  # telling words; an everyday word counts for less than one
 
@@ -32,12 +33,13 @@ def latest_first(view: View, rows: Sequence[int], scores: Floats) -> list[tuple[
                 and other not in order
             ]
             later.sort(key=lambda other: -view.last_active[other])
-            order |= {other: row for other in later if _reverses(view, other, row)}
+            shares = {other: _SAME_MATTER if other in rows[:_MOST_CHECKED] else _SURELY_SAME for other in later}
+            order |= {other: row for other, share in shares.items() if _reverses(view, other, row, share)}
         order.setdefault(row, None)
     return list(order.items())
 
 
-def _reverses(view: View, later: int, earlier: int) -> bool:
+def _reverses(view: View, later: int, earlier: int, least_share: float) -> bool:
     """A statement in the outcome of `later` says that something holds no more, in the words of `earlier`'s outcome."""
     reversals = _outcome(view, later, view.snapshot.statements["reverses"])
     if not reversals:
@@ -48,7 +50,7 @@ def _reverses(view: View, later: int, earlier: int) -> bool:
         for reversal in reversals:
             shared = sum(weights.get(term, 0.0) for term in reversal | subject)
             own = sum(weights.get(term, 0.0) for term in reversal)
-            if own >= _IN_REVERSAL and shared >= max(_FEWEST_SHARED, _SAME_MATTER * sum(weights.values())):
+            if own >= _IN_REVERSAL and shared >= max(_FEWEST_SHARED, least_share * sum(weights.values())):
                 return True
     return False
 

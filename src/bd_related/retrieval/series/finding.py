@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from bd_related.index.arrays import Flags, contains, distinct
-from bd_related.index.build import name_key
+from bd_related.index.segment import name_key
 from bd_related.index.view import View
 from bd_related.retrieval.overlap import ClauseWords
 from bd_related.retrieval.query import Claim
@@ -24,7 +24,7 @@ _MOST_ROUNDS = 6  # of taking in the next numbers up; each can add several
 
 @dataclass(frozen=True)
 class Series:
-    """`clash` holds the number that the clause has `planned`, if that is gone."""
+    """`clash` holds the number that the clause has `planned`, if that is gone. `rows` have any of its numbers."""
 
     clause: int
     name: str
@@ -32,6 +32,7 @@ class Series:
     highest: Holding | None
     reserved: list[Holding]
     clash: Holding | None
+    rows: frozenset[int]
 
     @property
     def holdings(self) -> list[Holding]:
@@ -128,6 +129,7 @@ def _series(claim: Claim, known: KnownNumbers, members: Flags, wish: Wish) -> Se
         is_linked = clash is not None and clash.row >= 0 and claim.linked[clash.row]
         if is_linked or wish.planned.value < top - STEP:
             return None
+    highest = known.holding(taken, top) if top >= 0 else None
     return Series(
-        wish.clause, wish.name, wish.planned, known.holding(taken, top) if top >= 0 else None, reserved, clash
+        wish.clause, wish.name, wish.planned, highest, reserved, clash, frozenset(known.row[members].tolist())
     )

@@ -7,8 +7,7 @@ import numpy as np
 
 from bd_related.cache import key_of
 from bd_related.index.arrays import Flags, Floats, Ints, Table, distinct, flagged
-from bd_related.index.build import number_row
-from bd_related.index.segment import NUMBER
+from bd_related.index.segment import NUMBER, number_row
 from bd_related.index.view import View
 from bd_related.retrieval.query import Claim
 from bd_related.text.numbers import LONG, Number

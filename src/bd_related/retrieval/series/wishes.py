@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bd_related.index.arrays import Flags, Ints
-from bd_related.index.build import name_key
+from bd_related.index.segment import name_key
 from bd_related.index.view import View
 from bd_related.retrieval.overlap import ClauseWords
 from bd_related.retrieval.query import Claim
