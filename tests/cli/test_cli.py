@@ -14,7 +14,7 @@ def test_json_has_the_documented_shape_and_equals_the_python_answer(example):
     answer = example.json("velo-p7t")
     assert answer == example.open(vectors=True).related("velo-p7t").to_dict()
     assert (answer["schema_version"], answer["warnings"]) == (1, [])
-    assert answer["query"] == {"id": "velo-p7t", "title": "Add a feedback column to rides"}
+    assert answer["query"] == {"id": "velo-p7t", "title": "Let riders leave a remark after a ride"}
     assert {"id", "title", "status", "score", "confidence", "excerpt", "why", "superseded_by"} <= answer["results"][
         0
     ].keys()

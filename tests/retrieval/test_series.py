@@ -61,6 +61,8 @@ def test_numbers_are_as_they_stood(project):
         ("Listens on port 8081.", "The worker got port 8082.", "The converter needs its own port.", "8083"),
         ("Refusals use error code E1041.", "Timeouts are error code E1042.", "Add a new error code for it.", "E1043"),
         ("Recorded in ADR-3.", "See the reasons in ADR-4.", "Write an ADR.", "ADR-5"),
+        ("Recorded in ADR-3.", "See the reasons in ADR-4.", "That deserves a decision record.", "ADR-5"),
+        ("The table is migration 0003.", "Its table is in migration 0004.", "This needs a new table.", "0005"),
         ("Ping is opcode 0x0E.", "Pong became 0x0F.", "We will take opcode 0x0F.", "0x10"),
         ("Sits in locker 11.", "Moved into locker 12.", "It needs a locker.", "13"),
         ("Migration 0021 legt die Tabelle an.", "Migration 0022 ist vergeben.", "Das braucht eine Migration.", "0023"),

@@ -1,13 +1,15 @@
 """The clauses of a claim that plan a number or need one, and the series that each may mean."""
 
 import re
+import string
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from bd_related.index.arrays import Flags, Ints
+from bd_related.index.arrays import Flags, Ints, contains
 from bd_related.index.segment import name_key
 from bd_related.index.view import View
 from bd_related.retrieval.overlap import ClauseWords
@@ -41,6 +43,16 @@ class Wish(NamedTuple):
     seeds: Flags
 
 
+class _Need(NamedTuple):
+    """A noun that a clause may ask for a new one of. `initials` are its own and those of the word before it."""
+
+    clause: int
+    word: str
+    term: int
+    initials: str
+    surely: bool
+
+
 def wishes_of(view: View, claim: Claim, words: ClauseWords, known: KnownNumbers) -> Iterator[Wish]:
     """Planned numbers come first. Lazily, since the first that holds is enough."""
     texts = [view.snapshot.mentions.take(clause.text)[0] for clause in claim.clauses]
@@ -50,13 +62,15 @@ def wishes_of(view: View, claim: Claim, words: ClauseWords, known: KnownNumbers)
         if numbers[clause] and not _is_cited(text, planned := numbers[clause][-1]):
             for name, naming, seeds in _plans(claim, known, text, telling[clause], planned):
                 yield Wish(clause, name, naming, telling[clause], planned, seeds)
-    needed = [(c, *thing) for c, text in enumerate(texts) if not numbers[c] for thing in _things_needed(claim, text)]
-    for clause, word, term, _ in needed:
-        if (named := _named_by(claim, known, term)) is not None:
-            yield Wish(clause, word, [term], telling[clause], None, named)
-    for clause, word, term, surely in needed:
-        if surely and (held := _held_with(claim, known, term)) is not None:
-            yield Wish(clause, word, [term], telling[clause], None, held)
+    needs = [need for c, text in enumerate(texts) if not numbers[c] for need in _things_needed(claim, c, text)]
+    guesses = chain(
+        ((need, _named_by(claim, known, need.term)) for need in needs),
+        ((need, _abbreviated(known, need.initials)) for need in needs if need.initials),
+        ((need, _held_with(claim, known, need.term)) for need in needs if need.surely),
+    )
+    for need, found in guesses:
+        if found is not None:
+            yield Wish(need.clause, need.word, [need.term], telling[need.clause], None, found)
 
 
 def _is_cited(text: str, number: Number) -> bool:
@@ -85,16 +99,18 @@ def _plans(
             yield "", [], known.run(known.label == label, planned)
 
 
-def _things_needed(claim: Claim, text: str) -> Iterator[tuple[str, int, bool]]:
-    """The nouns just after a word such as "new" or "a": each with its term, and whether it is surely needed."""
+def _things_needed(claim: Claim, clause: int, text: str) -> Iterator[_Need]:
+    """The nouns just after a word such as "new" or "a"."""
     for word in _WORD.finditer(text):
         term = next((term for term, _ in spelled_terms(word[0])), b"")
         before = cues.plain_words(text[max(word.start() - _CUE_CHARS, 0) : word.start()])[-_CUE_REACH:] if term else []
         following = _NEXT_WORD.match(text, word.end())
         is_head = following is None or not spelled_terms(following[1])  # "a migration guide" is no migration
         is_needed = cues.NEEDS.found_in(before) and "the" not in before[-1:]
-        if (is_needed or (is_head and cues.ANY_ONE.found_in(before[-2:]))) and term in claim.terms:
-            yield word[0], claim.terms.index(term), is_needed and is_head
+        if (is_needed or (is_head and cues.ANY_ONE.found_in(before))) and term in claim.terms:
+            is_phrase = bool(before and spelled_terms(before[-1]))
+            initials = (before[-1][0] + word[0][0]).lower() if is_phrase else ""
+            yield _Need(clause, word[0], claim.terms.index(term), initials, is_needed and is_head)
 
 
 def _named_by(claim: Claim, known: KnownNumbers, term: int) -> Flags | None:
@@ -120,6 +136,13 @@ def _held_with(claim: Claim, known: KnownNumbers, term: int) -> Flags | None:
     seeds = known.run(beside | (known.label == names[0][0]) if names else beside)
     is_cited_more_than_taken = known.tickets(seeds) > _MOST_CITED * known.holders(seeds)
     return None if is_cited_more_than_taken or known.holders(beside) < _NUMBERED * known.holders(seeds) else seeds
+
+
+def _abbreviated(known: KnownNumbers, initials: str) -> Flags | None:
+    """The numbers whose letters end with a phrase's initials, as "ADR-4" does with those of "decision record"."""
+    letters = [f"{first}{initials}" for first in ("", *string.ascii_lowercase)]
+    named = contains(np.array([name_key(name) for name in letters], np.uint64), known.label) & known.marked
+    return known.run(named) if known.holders(named) > 1 else None
 
 
 def _comes_numbered(claim: Claim, known: KnownNumbers, term: int, numbered: Flags) -> bool:
