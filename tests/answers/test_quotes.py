@@ -146,3 +146,12 @@ def test_secrets_are_masked_on_every_way_out(project):
     for command in (["t-q"], ["search", "uploader"], ["decisions", "--since", "2026-01-01"]):
         texts += [project.run(*command, "--no-vectors", *form).stdout for form in ([], ["--json"])]
     assert [("feed:[masked]@" in text, "made-up" in text) for text in texts] == [(True, False)] * len(texts)
+
+
+def test_the_last_word_of_a_close_reason_is_quoted_where_there_is_room(project):
+    reason = (
+        "Uploader retry has backoff. " + "The uploader gives up a retry after its backoff. " * 20 + "Nights differ."
+    )
+    [result] = project.write(CLAIM, ticket("t-1", "Uploader retry", reason=reason)).open().related("t-q").results
+    assert [quote.text.count("gives up") for quote in result.quotes] == [1, 0]
+    assert result.quotes[-1].text == "Nights differ."

@@ -12,6 +12,7 @@ from bd_related.answers.reasons import bearing_reasons, claim_reasons, clause_in
 from bd_related.answers.render import budget_for, pointer_chars, render_answer
 from bd_related.answers.results import Draft, unquoted_result
 from bd_related.answers.types import Also, Answer, Numbers, Result
+from bd_related.index.arrays import contains
 from bd_related.index.view import View
 from bd_related.retrieval.candidates import Candidates
 from bd_related.retrieval.clauses import Bearing, bearings_of
@@ -139,6 +140,8 @@ class _Drafter:
 
     def __init__(self, view: View, claim: Claim, candidates: Candidates, words: ClauseWords, weights: Weights) -> None:
         self._view, self._claim, self._candidates, self._words, self._weights = view, claim, candidates, words, weights
+        keys = view.snapshot.statements["text_key"][[clause.statement for clause in claim.clauses]]
+        self._own_keys = keys[keys > 0]
         self._spans = list(term_spans(claim.text))
 
     def result(self, ranked: Ranked, place: int, clause: int | None, explain: bool) -> Draft[Result]:
@@ -161,6 +164,8 @@ class _Drafter:
 
     def _offer(self, row: int, clause: int | None, *, keep_ending: bool) -> Offer:
         statements = telling_statements(self._view, row)
+        is_news = ~contains(self._own_keys, self._view.snapshot.statements["text_key"][statements])
+        statements = statements[is_news] if is_news.any() else statements  # the claimer has the rest already
         merits = np.zeros(0)
         if len(statements):
             features = quote_features(self._view, self._claim, self._words, statements, clause)

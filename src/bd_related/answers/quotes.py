@@ -9,7 +9,7 @@ import numpy as np
 
 from bd_related.answers.types import Excerpt
 from bd_related.document import SHORT_HASH, Document
-from bd_related.index.arrays import Floats, Ints
+from bd_related.index.arrays import Floats, Ints, flagged
 from bd_related.index.view import View
 from bd_related.text.harmless import quotable
 from bd_related.text.judgement import Role
@@ -20,7 +20,7 @@ from bd_related.text.tokens import term_spans
 from bd_related.times import iso_or_none
 
 QUOTE_CHARS = 360  # of one ticket, where nothing else shares the budget: about three sentences
-_MOST_OFFERED = 12
+_MOST_OFFERED, _MOST_LOOKED_AT = 12, 60  # statements; some of those looked at are repeats
 _FAINT = 0.04  # a statement with less of the best one's chance is padding
 _JOINT_CHARS, _LABEL_CHARS = 3, 10  # what the text puts between two statements, and around those of one field
 _LEAD = 40  # characters before the matched words, where a long statement has to be cut at the front
@@ -82,13 +82,15 @@ def offer_of(view: View, row: int, numbers: Ints, merits: Floats, *, keep_ending
     ending = _ending(view, numbers) if keep_ending else None
     places = [int(order[0]), *([] if ending is None else [ending])]
     required = len(set(places))
-    places += order[1:_MOST_OFFERED][odds[order[1:_MOST_OFFERED]] >= _FAINT].tolist()
+    # However unlikely, what a close reason says last is worth the room that is left over.
+    is_last_word = flagged(np.array(_last_words(view, numbers)[-1:], int), len(numbers)) & keep_ending
+    places += order[((odds >= _FAINT) | is_last_word)[order]][:_MOST_LOOKED_AT].tolist()
     by_wording: dict[str, Quotable] = {}  # a commit often repeats the close reason
     for place in places:
         passage, start, end = snapshot.statements[numbers[place]][["passage", "start", "end"]].tolist()
         found = Quotable(int(numbers[place]), passages[passage - first], (start, end), odds[place] / odds.sum())
         by_wording.setdefault(re.sub(r"\W+", "", found.passage.whole[start:end].lower()), found)
-    return Offer(document, list(by_wording.values()), required)
+    return Offer(document, list(by_wording.values())[:_MOST_OFFERED], required)
 
 
 def quotes_within(offers: Sequence[Offer], room: int) -> list[Quoted]:
@@ -122,10 +124,16 @@ def highlights_in(text: str, terms: Collection[bytes], ids: Collection[str] = ()
 
 
 def _ending(view: View, numbers: Ints) -> int | None:
-    """The place in `numbers` of the last caveat or open point among the close reason's last two statements."""
-    table = view.snapshot.statements[numbers]
-    last = np.flatnonzero(view.field[table["passage"]] == Field.CLOSE_REASON)[-2:]
-    return next((int(place) for place in last[::-1] if table["role"][place] >= Role.CAVEAT), None)
+    """The place in `numbers` of a caveat or open point with which the close reason ends."""
+    roles = view.snapshot.statements["role"][numbers]
+    return next((place for place in reversed(_last_words(view, numbers)) if roles[place] >= Role.CAVEAT), None)
+
+
+def _last_words(view: View, numbers: Ints) -> list[int]:
+    """The places in `numbers` of the close reason's last two statements."""
+    in_reason = view.field[view.snapshot.statement_passages[numbers]] == Field.CLOSE_REASON
+    places: list[int] = np.flatnonzero(in_reason)[-2:].tolist()
+    return places
 
 
 def _required(offers: Sequence[Offer], room: int) -> list[list[Quotable]]:
@@ -166,7 +174,7 @@ def _label_chars(passage: Passage) -> int:
 
 
 def _excerpts(offer: Offer, statements: Sequence[Quotable]) -> Quoted:
-    """In the order of the ticket's text, with neighbours joined."""
+    """In the order of the ticket's text but with its task last, and with neighbours joined."""
     stretches: list[Quotable] = []
     for statement in sorted(statements, key=lambda statement: statement.number):
         before = stretches[-1] if stretches else None
@@ -177,6 +185,7 @@ def _excerpts(offer: Offer, statements: Sequence[Quotable]) -> Quoted:
             stretches.append(statement)
     if not stretches:
         return Quoted(title_excerpt(offer.document), [])
+    stretches.sort(key=lambda stretch: stretch.passage.field <= Field.ACCEPTANCE_CRITERIA)
     quotes = [_excerpt(offer, stretch) for stretch in stretches]
     return Quoted(quotes[int(np.argmax([stretch.chance for stretch in stretches]))], quotes)
 

@@ -12,6 +12,7 @@ BUDGET = 1990  # characters for a claim, so that it stays under 2,000 with a fin
 # Characters that each part can take. What they leave of the budget goes to the quotes.
 _ID, _TITLE, _SHORT_TITLE, _STATE, _WHY, _PATH = 60, 60, 44, 50, 110, 90
 _WORDS = 26
+FULL_TITLE = 100  # where no "Also" lines need the room
 _ICONS = {
     "open": "○",
     "in_progress": "◐",
@@ -34,7 +35,7 @@ def render_answer(answer: Answer) -> str:
     if "id" in query:
         title = f"Related to {single_line(query['id'], _ID)} · {single_line(query['title'], _SHORT_TITLE)}"
     else:
-        title = f"Decisions about: {single_line(query['text'], _TITLE)}"
+        title = f"Decisions about: {single_line(query['text'], FULL_TITLE)}"
     verdict = "" if results or answer.also or answer.numbers else "Nothing related was found."
     if results and all(result.confidence == "weak" for result in results):
         has_more = answer.numbers or any(also.confidence == "strong" for also in answer.also)
@@ -43,7 +44,7 @@ def render_answer(answer: Answer) -> str:
     parts = (
         title,
         verdict,
-        render_results(results),
+        render_results(results, _TITLE if "id" in query else FULL_TITLE),
         render_also(answer),
         hidden * bool(answer.hidden),
         pointer([answer]),
@@ -51,10 +52,10 @@ def render_answer(answer: Answer) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def render_results(results: Sequence[Result]) -> str:
+def render_results(results: Sequence[Result], title_chars: int = _TITLE) -> str:
     blocks = []
     for result in results:
-        lines = [_marked_heading(result, _TITLE), *quotations(result.quotes), f"why: {_why(result)}"]
+        lines = [_marked_heading(result, title_chars), *quotations(result.quotes), f"why: {_why(result)}"]
         if result.signals:
             shares = ", ".join(f"{name.replace('_', ' ')} {share:.0%}" for name, share in result.signals.items())
             lines.append(f"score {result.score:.2f}: {shares}")
@@ -70,7 +71,7 @@ def render_also(answer: Answer) -> str:
     return "\n  ".join(["Also:", *("\n    ".join(lines) for lines in blocks)]) if blocks else ""
 
 
-def heading(document: Summary, width: int = _TITLE) -> str:
+def heading(document: Summary, width: int = FULL_TITLE) -> str:
     state = document.status.replace("_", " ")
     if document.closed_at:
         state += f" {document.closed_at[:10]}"

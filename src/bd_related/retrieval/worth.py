@@ -26,12 +26,14 @@ def quote_features(
     has = terms_in(claim, claim.matches.use_statement, statements)
     alike = np.sqrt(likeness(view, words, statements, has))
     shared = np.sqrt((claim.term_weights * words.rarity**2) @ has)
+    alone = np.sqrt((claim.term_weights * words.rarity**2 * (has.sum(axis=1) == 1)) @ has)
     density = shared / np.sqrt(lengths + _LENGTH_FLOOR)
     first = table["start"] < _LONGEST_MARKER
     is_side = float(clause is not None)
     features = {
         "claim_words": shared / (shared.max() + 0.1),
         "claim_density": density / (density.max() + 0.01),
+        "words_only_here": alone / (alone.max() + 0.1),
         "title_words": alike[0],
         "best_clause": alike.max(axis=0),
         "its_clause": is_side * alike[clause or 0],

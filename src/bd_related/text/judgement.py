@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from bd_related.text import cues
 
@@ -48,15 +49,18 @@ _AUTOMATIC = re.compile(
     r"\bauto(?:matically)?[- ](?:clos|generat|marked)|\b(?:clos\w+|marked) (?:automatically|as stale)"
 )
 _TOOL_WORDS = 3  # a verdict names what was run in so many words: "cargo clippy clean"
+_PROCESS_WORDS = cues.BOOKKEEPING | cues.PROCESS
+_FIRST_UNSPACED = "\u3000"
 _LONGEST_CHATTER = 400  # characters
 
 
 def judge(text: str, heading: str = "") -> Role:
     """Of one statement of prose. One without a cue of its own is what the `heading` above it announces."""
-    role = _cued(text)
-    if role == Role.PLAIN and _is_chatter(text.lower()):
+    words = cues.plain_words(text)
+    role = _cued(words)
+    if role == Role.PLAIN and _may_be_chatter(text, words) and _is_chatter(text.lower()):
         return Role.CHATTER
-    return _cued(heading) if role == Role.PLAIN and heading else role
+    return _announced_by(heading) if role == Role.PLAIN and heading else role
 
 
 def reverses(text: str) -> bool:
@@ -72,8 +76,21 @@ def is_stock(reason: str) -> bool:
     return cues.BOOKKEEPING.issuperset(cues.plain_words(_without(cues.UNSPACED_BOOKKEEPING, text)))
 
 
-def _cued(text: str) -> Role:
-    words = cues.plain_words(text)
+@lru_cache(maxsize=64)
+def _announced_by(heading: str) -> Role:
+    return _cued(cues.plain_words(heading))
+
+
+def _may_be_chatter(text: str, words: list[str]) -> bool:
+    """A cheap look that most statements end at: a third or more of the words of chatter are about the process."""
+    process = sum(map(_PROCESS_WORDS.__contains__, words))
+    own = sum(len(word) > 2 for word in words) - process
+    return (
+        own <= (_TOOL_WORDS if process else 1) or 2 * process >= own or "://" in text or max(words) >= _FIRST_UNSPACED
+    )
+
+
+def _cued(words: list[str]) -> Role:
     if cues.OPEN.found_in(words):
         return Role.OPEN
     if cues.CAVEAT.found_in(words):
@@ -85,9 +102,6 @@ def _cued(text: str) -> Role:
 
 def _is_chatter(text: str) -> bool:
     """Every part of it is bookkeeping, a verdict, or the name of a tool in a list that has a verdict."""
-    words = cues.plain_words(text)
-    if text.isascii() and len(words) > 2 and cues.BOOKKEEPING.isdisjoint(words) and cues.PROCESS.isdisjoint(words):
-        return False  # most statements end here
     if _AUTOMATIC.search(text):
         return True
     text = _NAME.sub(" ", _REFERENCE.sub(" ", _WHO.sub(" ", text)))
@@ -103,15 +117,15 @@ def _allowance(part: str, in_list: bool) -> int:
         return _TOOL_WORDS
     if _REPORT.search(part):
         words = cues.plain_words(part)
-        return max(sum(word in cues.BOOKKEEPING or word in cues.PROCESS for word in words) // 2, int(in_list))
+        return max(sum(word in _PROCESS_WORDS for word in words) // 2, int(in_list))
     return int(in_list)
 
 
 def _content(text: str) -> list[str]:
     """The words that are about the product. In a script without spaces, two characters count as one."""
     words = cues.plain_words(_without(f"{cues.UNSPACED_BOOKKEEPING}|{cues.UNSPACED_PROCESS}", text))
-    pieces = (piece for word in words for piece in (re.findall("..?", word) if word >= "\u3000" else [word]))
-    return [piece for piece in pieces if len(piece) > 1 and piece not in cues.BOOKKEEPING and piece not in cues.PROCESS]
+    pieces = (piece for word in words for piece in (re.findall("..?", word) if word >= _FIRST_UNSPACED else [word]))
+    return [piece for piece in pieces if len(piece) > 1 and piece not in _PROCESS_WORDS]
 
 
 def _without(unspaced: str, text: str) -> str:

@@ -15,6 +15,7 @@ _NUMBER = re.compile(
         (?P<name>[-_]+[A-Za-z][\w-]*(?P<ending>\.[a-z]+)*)?""",
     re.VERBOSE,
 )
+_DIGIT = re.compile(r"\d")
 _FOLDER = re.compile(r"([\w.-]+)/$")
 _MARK = re.compile(r"(?:#|=|\b(?:no|nr)\.|\bnumber) ?$", re.IGNORECASE)
 _GOES_ON = re.compile(r"\s*(?:,|-|–|to|through|and|or|, and)\s*")
@@ -48,7 +49,7 @@ class Number(NamedTuple):
 def numbers_in(text: str) -> Iterator[Number]:
     """`text` is a statement or a path, without ticket IDs."""
     previous, previous_end = None, 0
-    for found in _NUMBER.finditer(text):
+    for found in _NUMBER.finditer(text) if _DIGIT.search(text) else ():
         before, digits = text[max(found.start() - _LOOK_BACK, 0) : found.start()], found["digits"]
         value = int(digits, 16 if digits[1:2] in ("x", "X") else 10)
         shape, label = _shape(found, value), _label(found, before)
