@@ -63,3 +63,4 @@ def test_every_claim_stays_in_its_budget_and_shows_each_ticket_once(claimed):
         shown = [result.id for result in answer.results + answer.also]
         assert len(shown) == len(set(shown)) <= 5
         assert len(render_answer(answer)) < 2000
+        assert tracker.related(record["id"], explain=True).also == answer.also

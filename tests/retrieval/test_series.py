@@ -101,3 +101,16 @@ def test_a_series_is_learnt_from_file_names_on_any_branch(project):
     project.open().index()
     assert "0042 is taken in db/migrations/0042_wishlist.sql" in project.hook("bd update t-q --claim")
     assert project.open().related("t-q").numbers.next == "0043"
+
+
+def test_many_long_holders_stay_in_the_budget(project):
+    long = "Labels in other scripts are converted on import, " * 7
+    records = [
+        ticket(f"t-{n}", f"{word} {long}", f"{long}. Reserves migration 000{n}, {long}", on=n, assignee="a" * 50)
+        | ({"status": "closed", "close_reason": f"Took migration 000{n} for {word}, {long}"} if n < 5 else {})
+        for n, word in enumerate(["heron", "osprey", "plover", "avocet", "egret", "stork"], 1)
+    ]
+    assert len(numbers_for(project, "It goes in migration 0003.", *records).holders) == 4
+    for text in (project.run("t-q", "--no-vectors").stdout, project.hook("bd update t-q --claim")):
+        assert "0003 is already taken" in text
+        assert len(text) < 2000

@@ -10,7 +10,7 @@ from bd_related.answers.holders import highest_holder, numbers_of
 from bd_related.answers.quotes import Offer, Quoted, offer_of, quotes_within, telling_statements
 from bd_related.answers.reasons import bearing_reasons, claim_reasons, clause_in_brief
 from bd_related.answers.render import budget_for, pointer_chars, render_answer
-from bd_related.answers.results import Draft, unquoted_result
+from bd_related.answers.results import Draft, unexplained, unquoted_result
 from bd_related.answers.types import Also, Answer, Numbers, Result
 from bd_related.index.arrays import contains
 from bd_related.index.view import View
@@ -96,7 +96,10 @@ def pairs_for(
 
 
 def answer_of(brief: Brief) -> Answer:
-    return answers_within([brief], budget_for(len(brief.results)), lambda answers: render_answer(answers[0]))[0]
+    def render(answers: list[Answer]) -> str:
+        return render_answer(replace(answers[0], results=unexplained(answers[0].results)))
+
+    return answers_within([brief], budget_for(len(brief.results)), render)[0]
 
 
 def answers_within(briefs: Sequence[Brief], budget: int, render: Callable[[list[Answer]], str]) -> list[Answer]:
@@ -106,13 +109,11 @@ def answers_within(briefs: Sequence[Brief], budget: int, render: Callable[[list[
         bare = [_answer(brief, itertools.repeat(None)) for brief in briefs]
         offers = [offer for brief in briefs for offer in brief.offers]
         room = budget - len(render(bare)) - pointer_chars(bare)
-        droppable = [
-            place for place, brief in enumerate(briefs) if brief.also or (len(briefs) > 1 and not _is_empty(brief))
-        ]
-        if room >= _FEWEST_CHARS * len(offers) or not droppable:
+        shorter = {place: less for place, brief in enumerate(briefs) if (less := _shorter(brief, len(briefs) > 1))}
+        if room >= _FEWEST_CHARS * len(offers) or not shorter:
             break
-        fullest = max(droppable, key=lambda place: (len(briefs[place].offers), place))
-        briefs[fullest] = _shorter(briefs[fullest])
+        fullest = max(shorter, key=lambda place: (len(briefs[place].offers), place))
+        briefs[fullest] = shorter[fullest]
     quoted = iter(quotes_within(offers, room))
     return [_answer(brief, quoted) for brief in briefs]
 
@@ -125,14 +126,18 @@ def _answer(brief: Brief, quoted: Iterator[Quoted | None]) -> Answer:
     return Answer(query=brief.query, results=results, also=also, numbers=brief.numbers, warnings=brief.warnings)
 
 
-def _is_empty(brief: Brief) -> bool:
-    return not (brief.offers or brief.numbers)
-
-
-def _shorter(brief: Brief) -> Brief:
+def _shorter(brief: Brief, one_of_several: bool) -> Brief | None:
+    """Without its least important part. A claim by itself keeps its results and its numbers."""
     if brief.also:
         return replace(brief, also=brief.also[:-1])
-    return replace(brief, results=brief.results[:-1]) if brief.results else replace(brief, numbers=None)
+    if one_of_several and len(brief.results) > 1:
+        return replace(brief, results=brief.results[:-1])
+    if brief.numbers and (quoted := [holder for holder in brief.numbers.holders if holder.quote]):
+        holders = [replace(holder, quote=None) if holder is quoted[0] else holder for holder in brief.numbers.holders]
+        return replace(brief, numbers=replace(brief.numbers, holders=holders))
+    if one_of_several and (brief.results or brief.numbers):
+        return replace(brief, results=[]) if brief.results else replace(brief, numbers=None)
+    return None
 
 
 class _Drafter:

@@ -39,7 +39,8 @@ def highest_holder(numbers: Numbers | None, results: Sequence[Result]) -> list[A
     holder = (taken or numbers.holders)[-1] if numbers else None
     if not numbers or not holder or not holder.ticket or holder.ticket.id in {result.id for result in results}:
         return []
-    quote = holder.quote or Excerpt("files", holder.file or "", None, False, False, [])
+    field, text = ("files", holder.file) if holder.file else ("title", holder.ticket.title)
+    quote = holder.quote or Excerpt(field, text, None, False, False, [])
     also = Also(
         **vars(holder.ticket),
         score=1.0,
@@ -50,7 +51,7 @@ def highest_holder(numbers: Numbers | None, results: Sequence[Result]) -> list[A
         linked=False,
         title_highlights=[],
         signals=None,
-        quotes=[quote],
+        quotes=[holder.quote] if holder.quote else [],
         folded=[],
         clause=numbers.clause,
     )

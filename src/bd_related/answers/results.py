@@ -1,5 +1,6 @@
 """What the results of a claim and of a search have in common."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
@@ -39,6 +40,11 @@ def unquoted_result(
         quotes=[],
         folded=sorted(map(view.snapshot.id, ranked.folded)),
     )
+
+
+def unexplained(results: Sequence[Result]) -> list[Result]:
+    """For measuring a text: the lines of `--explain` come on top of the budget, and change no quote."""
+    return [replace(result, signals=None) for result in results]
 
 
 def _shares(candidates: Candidates, ranked: Ranked) -> dict[str, float]:

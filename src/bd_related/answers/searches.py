@@ -8,7 +8,7 @@ import numpy as np
 from bd_related.answers.quotes import Offer, highlights_in, offer_of, quotes_within
 from bd_related.answers.reasons import search_reasons
 from bd_related.answers.render import FULL_TITLE, budget_for, render_results
-from bd_related.answers.results import Draft, unquoted_result
+from bd_related.answers.results import Draft, unexplained, unquoted_result
 from bd_related.answers.types import Result
 from bd_related.index.arrays import Flags, Ints, find
 from bd_related.index.view import View
@@ -35,7 +35,11 @@ def search_results(
         why = search_reasons(view, search, candidates, ranked, spans)
         result = unquoted_result(view, candidates, ranked, offer.document, why, explain=explain)
         drafts.append(Draft(replace(result, title_highlights=highlights_in(result.title, terms)), offer))
-    room = budget_for(len(drafts)) - _HEADER_CHARS - len(render_results([draft.result for draft in drafts], FULL_TITLE))
+    room = (
+        budget_for(len(drafts))
+        - _HEADER_CHARS
+        - len(render_results(unexplained([draft.result for draft in drafts]), FULL_TITLE))
+    )
     return list(map(Draft.finished, drafts, quotes_within([draft.offer for draft in drafts], room)))
 
 

@@ -91,15 +91,17 @@ UNSPACED_BOOKKEEPING = "完成|关闭|修复|实现|解决|合并|通过|完了|
 # A statement made of these and of bookkeeping reports on the process, and not on the product.
 PROCESS = frozenset(
     """
-    above absorbed after again agent an approved approval assertions assigned before below both bot builds clean
-    cleanly code comment comments confirmed coverage covered description described documented e elsewhere end errors
-    everything existing expected failed failures feedback filed findings folded follow for from full gate gates good
-    handled here inactivity including integration items lint linter local locally looks manual manually moved new
-    nits no notes opened our part phase pipeline plan planned quality ready reason rebased refiled regression
-    regressions release released requested review reviewed reviewer reviewers reviews rolled round run runs scope
-    score skipped smoke specified squash stale started status subsumed suite suites summary thanks total typecheck
-    unblocks unit updated user verdict verification wave warnings we zero bestanden geprüft grün alle aprobado
-    revisado pasan todos pruebas verificado тесты завершён завершено пройдены проверено все
+    above absorbed action activity after again agent an approval approved assertions assigned before below bot both
+    builds changed clean cleanly code comment comments confirmed coverage covered days described description do
+    documented e elsewhere end errors everything existing expected failed failures feedback filed files findings
+    folded follow for from full further gate gates good handled here inactivity including integration items lint
+    linter local locally looks manual manually marked more moved needed new nits no notes nothing off opened our
+    part phase pipeline plan planned production qa quality ready reason rebased refiled regression regressions
+    release released requested review reviewed reviewer reviewers reviews rolled round run runs scope score signed
+    skipped smoke specified squash staging stale started status subsumed suite suites summary thanks total typecheck
+    unblocks unit updated user verdict verification warnings wave we without zero bestanden geprüft grün alle
+    aprobado revisado pasan todos pruebas verificado тесты завершён завершено пройдены проверено все los las die
+    sind прошли ревью пройдено
     """.split()  # noqa: SIM905
 )
 UNSPACED_PROCESS = "测试|验证|审查|审核|验收|确认|用户|全部|提交|テスト|レビュー|確認|成功|全て"

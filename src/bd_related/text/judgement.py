@@ -33,10 +33,11 @@ _NAME = re.compile(
 _PARTS = re.compile(r"[,;:()+&|，；：、（）]|\s[—–-]\s|\band\b")
 _VERDICT = re.compile(
     r"\b(?:pass(?:ed|es|ing)?|green|clean|ok|lgtm|approved|verified|succeed(?:s|ed))\W*(?:locally|on \w+|\d+)?\W*$"
-    r"|\b\d+ ?/ ?\d+\b|\b\d+ (?:\S+ ){0,2}(?:tests?|assertions|checks|errors|warnings|failures|passed|failed)\b"
+    r"|\b(\d+) ?/ ?(?:\1|\d\d+)\b"
+    r"|\b\d+ (?:\S+ ){0,2}(?:tests?|assertions|checks|errors|warnings|failures|passed|failed)\b"
 )
 _REPORT = re.compile(
-    r"\b(?:merged|pushed|prs?|ci|verifi(?:ed|cation)|review(?:ed|er)?|tested|gates?|criteria|children|duplicate of)\b"
+    r"\b(?:merged|pushed|prs?|ci|verifi(?:ed|cation)|review(?:ed|er)?|tested|criteria|children|duplicate of)\b"
     r"|\btests?:"
 )
 _ASIDE = re.compile(r"\([^()]*\)")
@@ -44,10 +45,13 @@ _WHO = re.compile(
     r"\b(?:clos(?:ed|ing)|merged|approved|reviewed|verified|confirmed|signed off|requested|filed|done|claimed)"
     r" (?:\w+ )?(?:by|per|at the request of|on behalf of) (?!\w+ing\b)[\w.@\[\]-]+(?: [\w.-]+)?"
     r"\W*(?=$|[,;(]| on | at | after )"
+    r"|\bat \w+['’]s request\b|\b(?:geschlossen|geprüft) von \w+|\b(?:cerrado|aprobado) por \w+"
 )
 _AUTOMATIC = re.compile(
-    r"\bauto(?:matically)?[- ](?:clos|generat|marked)|\b(?:clos\w+|marked) (?:automatically|as stale)"
+    r"^\W*(?:this (?:issue|ticket|pr|bead) (?:has been|was|is|will be) )?"
+    r"(?:auto(?:matically)?[- ](?:clos(?:ed|ing)|marked)|(?:clos(?:ed|ing)|marked) (?:automatically|as stale))"
 )
+_AUTOMATIC_WORDS = {"auto", "automatically", "stale"}
 _TOOL_WORDS = 3  # a verdict names what was run in so many words: "cargo clippy clean"
 _PROCESS_WORDS = cues.BOOKKEEPING | cues.PROCESS
 _FIRST_UNSPACED = "\u3000"
@@ -57,6 +61,8 @@ _LONGEST_CHATTER = 400  # characters
 def judge(text: str, heading: str = "") -> Role:
     """Of one statement of prose. One without a cue of its own is what the `heading` above it announces."""
     words = cues.plain_words(text)
+    if not _AUTOMATIC_WORDS.isdisjoint(words) and _AUTOMATIC.search(text.lower()):  # whatever reason the bot gives
+        return Role.CHATTER
     role = _cued(words)
     if role == Role.PLAIN and _may_be_chatter(text, words) and _is_chatter(text.lower()):
         return Role.CHATTER
@@ -102,8 +108,6 @@ def _cued(words: list[str]) -> Role:
 
 def _is_chatter(text: str) -> bool:
     """Every part of it is bookkeeping, a verdict, or the name of a tool in a list that has a verdict."""
-    if _AUTOMATIC.search(text):
-        return True
     text = _NAME.sub(" ", _REFERENCE.sub(" ", _WHO.sub(" ", text)))
     outside = _ASIDE.sub(" ", text)
     parts = _PARTS.split(outside if _REPORT.search(outside) else text)  # "Merged via PR #12 (its title)"
