@@ -101,3 +101,12 @@ def test_the_shim_forwards_arguments_streams_signals_and_exit_code(shimmed):
 def test_the_shim_takes_global_flags_before_related(shimmed, example):
     done = shimmed("--json", "-C", str(example.root), "-q", "related", "g5c", "-n", "1")
     assert [result["id"] for result in json.loads(done.stdout)["results"]] == ["velo-h8e"]
+
+
+def test_text_below_a_begin_marker_without_its_end_survives(project):
+    (guide := project.root / "AGENTS.md").write_text(own := "<!-- bd-related:begin -->\nMy own rules\n")
+    for _ in range(2):
+        project.run("setup", "agents")
+        assert (guide.read_text().startswith(own), guide.read_text().count("## Earlier decisions")) == (True, 1)
+    project.run("setup", "agents", "--remove")
+    assert guide.read_text() == own

@@ -15,7 +15,8 @@ from bd_related.errors import BdRelatedError
 _OURS = re.compile(r"bd[-_]related(?:\.exe)?['\"]? hook ")
 _TOOLS = "(claim|update|close)"
 _BEGIN, _END = "<!-- bd-related:begin -->", "<!-- bd-related:end -->"
-_BLOCK = re.compile(rf"\n?{_BEGIN}.*?{_END}\r?\n?", re.DOTALL)
+# A begin marker that has lost its end opens no block: what follows it is the user's.
+_BLOCK = re.compile(rf"\n?{_BEGIN}(?:(?!{_BEGIN}).)*?{_END}\r?\n?", re.DOTALL)
 _GUIDE = f"""{_BEGIN}
 ## Earlier decisions
 
