@@ -9,11 +9,13 @@ import numpy as np
 from bd_related.answers.quotes import offer_of, quotes_within
 from bd_related.answers.reasons import clause_in_brief
 from bd_related.answers.types import Also, Excerpt, Holder, Numbers, Result, Summary
+from bd_related.index.arrays import Ints
 from bd_related.index.view import View
 from bd_related.retrieval.overlap import ClauseWords
 from bd_related.retrieval.query import Claim
 from bd_related.retrieval.series.finding import Series
 from bd_related.retrieval.series.known import Holding
+from bd_related.text.judgement import Role
 from bd_related.text.tokens import count_terms
 
 _QUOTE_CHARS = 230  # a statement that takes a number is seldom longer
@@ -62,10 +64,18 @@ def _holder(view: View, holding: Holding, *, reserved: bool) -> Holder:
     ticket = Summary.of(view.document(holding.row)) if holding.row >= 0 else None
     quote = None
     if holding.statement >= 0:
-        offer = offer_of(view, holding.row, np.array([holding.statement]), np.zeros(1), keep_ending=False)
+        statements = _with_its_rule(view, holding.statement)
+        offer = offer_of(view, holding.row, statements, -np.arange(len(statements), dtype=float), keep_ending=False)
         quote = quotes_within([replace(offer, terms=count_terms(holding.written))], _QUOTE_CHARS)[0].best
     file = view.snapshot.numbered_files[holding.file].path if holding.file >= 0 else None
     return Holder(holding.written, "reserved" if reserved else "taken", ticket, quote, file)
+
+
+def _with_its_rule(view: View, statement: int) -> Ints:
+    """The statement, and the next one of its field if that is a rule or a warning."""
+    table = view.snapshot.statements[statement : statement + 2]
+    binds = len(table) > 1 and table["start"][1] >= table["end"][0] and table["role"][1] > Role.PLAIN
+    return np.arange(statement, statement + 1 + bool(binds and view.telling[statement + 1]))
 
 
 def _written_like(example: str, value: int) -> str:

@@ -39,7 +39,10 @@ function side({ results, also, numbers }) {
   const list = items.length ? h("ol", { class: "list" }, items) : h("p", { class: "none" }, "Nothing related was found.");
   const holders = new Set(numbers?.holders.map((holder) => holder.ticket?.id));
   const extra = [numbers && series(numbers), ...also.filter((item) => !holders.has(item.id)).map(bearing)].filter(Boolean);
-  return h("aside", {}, h("h2", {}, "Related"), list, extra.length > 0 && [h("h2", {}, "Also"), h("ol", { class: "list also" }, extra)]);
+  const parts = [[h("h2", {}, "Related"), list], extra.length > 0 && [h("h2", {}, "Also"), h("ol", { class: "list also" }, extra)]];
+  const strong = (item) => item.confidence === "strong";
+  const alsoLeads = !results.some(strong) && (numbers || also.some(strong));
+  return h("aside", {}, alsoLeads ? parts.reverse() : parts);
 }
 
 const clause = (text) => h("p", { class: "clause" }, "This ticket says ", h("q", {}, text));
