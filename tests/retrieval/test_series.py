@@ -64,6 +64,8 @@ def test_numbers_are_as_they_stood(project):
         ("Recorded in ADR-3.", "See the reasons in ADR-4.", "That deserves a decision record.", "ADR-5"),
         ("The table is migration 0003.", "Its table is in migration 0004.", "This needs a new table.", "0005"),
         ("Ping is opcode 0x0E.", "Pong became 0x0F.", "We will take opcode 0x0F.", "0x10"),
+        ("Nothing to number.", "Took migration 7, since 6 went to the coupon work.", "It needs a migration.", "8"),
+        ("迁移 0006 已合并到主干。", "订单表使用了迁移 0007。", "需要一个新的迁移。", "0008"),
         ("Sits in locker 11.", "Moved into locker 12.", "It needs a locker.", "13"),
         ("Migration 0021 legt die Tabelle an.", "Migration 0022 ist vergeben.", "Das braucht eine Migration.", "0023"),
     ],

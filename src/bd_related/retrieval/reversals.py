@@ -33,26 +33,35 @@ def latest_first(view: View, rows: Sequence[int], scores: Floats) -> list[tuple[
                 and other not in order
             ]
             later.sort(key=lambda other: -view.last_active[other])
-            shares = {other: _SAME_MATTER if other in rows[:_MOST_CHECKED] else _SURELY_SAME for other in later}
-            order |= {other: row for other, share in shares.items() if _reverses(view, other, row, share)}
+            order |= {other: row for other in later if _reverses(view, other, row, other in rows[:_MOST_CHECKED])}
         order.setdefault(row, None)
     return list(order.items())
 
 
-def _reverses(view: View, later: int, earlier: int, least_share: float) -> bool:
-    """A statement in the outcome of `later` says that something holds no more, in the words of `earlier`'s outcome."""
+def _reverses(view: View, later: int, earlier: int, is_shown: bool) -> bool:
+    """A statement in the outcome of `later` says that something holds no more, in the words of `earlier`'s outcome.
+
+    It takes more where `later` would push another ticket out than where it `is_shown` anyway.
+    """
     reversals = _outcome(view, later, view.snapshot.statements["reverses"])
     if not reversals:
         return False
     subject = set(count_terms(view.snapshot.document(later).title))
     for decision in _outcome(view, earlier, view.telling):
-        weights = dict(zip(decision, 1 - everydayness(list(decision)), strict=True))
         for reversal in reversals:
-            shared = sum(weights.get(term, 0.0) for term in reversal | subject)
-            own = sum(weights.get(term, 0.0) for term in reversal)
-            if own >= _IN_REVERSAL and shared >= max(_FEWEST_SHARED, least_share * sum(weights.values())):
+            shared = _weight(decision & (reversal | subject))
+            least = (
+                _SAME_MATTER * min(_weight(decision), _weight(reversal))
+                if is_shown
+                else _SURELY_SAME * _weight(decision)
+            )
+            if _weight(decision & reversal) >= _IN_REVERSAL and shared >= max(_FEWEST_SHARED, least):
                 return True
     return False
+
+
+def _weight(terms: set[bytes]) -> float:
+    return round(float((1 - everydayness(sorted(terms))).sum()), 3)
 
 
 def _outcome(view: View, row: int, among: Flags) -> list[set[bytes]]:

@@ -119,6 +119,11 @@ CITES = Cues(
     violates, siehe, laut, gemäß, según, selon, согласно""",
     "按 根据 参见 参照",
 )
+TAKES = Cues(
+    """took, takes, taken, used, uses, got, claimed, claims, reserved, reserves, assigned, allocated, holds, added,
+    created""",
+    "使用 占用 预留 予約",
+)
 NEXT = Cues("next, nächste, siguiente, prochain, следующий", "下一个 次の")
 BETWEEN_NAME_AND_NUMBER = frozenset("is was are as now up ended went to on be will number ist es".split())  # noqa: SIM905
 # What a text numbers as it goes along, or a forge numbers by itself. Nobody has to look for a free one.

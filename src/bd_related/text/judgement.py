@@ -71,7 +71,7 @@ def judge(text: str, heading: str = "") -> Role:
 
 def reverses(text: str) -> bool:
     """Whether a statement says that something earlier holds no longer."""
-    return cues.REVERSAL.found_in(cues.plain_words(text))
+    return _is_reversal(cues.plain_words(text))
 
 
 def is_stock(reason: str) -> bool:
@@ -80,6 +80,11 @@ def is_stock(reason: str) -> bool:
         return not reason.strip()
     text = _REFERENCE.sub(" ", reason.lower())
     return cues.BOOKKEEPING.issuperset(cues.plain_words(_without(cues.UNSPACED_BOOKKEEPING, text)))
+
+
+def _is_reversal(words: list[str]) -> bool:
+    """Also with "now" and "not", as in: it is now Postgres, not Redis."""
+    return cues.REVERSAL.found_in(words) or ("now" in words and "not" in words)
 
 
 @lru_cache(maxsize=64)
@@ -101,7 +106,7 @@ def _cued(words: list[str]) -> Role:
         return Role.OPEN
     if cues.CAVEAT.found_in(words):
         return Role.CAVEAT
-    if cues.DECISION.found_in(words) or cues.REVERSAL.found_in(words):
+    if cues.DECISION.found_in(words) or _is_reversal(words):
         return Role.DECISION
     return Role.PLAIN
 

@@ -22,7 +22,7 @@ _GOES_ON = re.compile(r"\s*(?:,|-|–|to|through|and|or|, and)\s*")
 _NEXT_WORD = re.compile(r" ([^\W\d]+)")
 _INSIDE_A_NAME = re.compile(r"[A-Za-z][-_\[]$")
 PADDED, HEXADECIMAL = "0", "x"
-_NEXT_REACH = 4  # words: "the next migration takes 0015"
+_CUE_REACH = 4  # words: "the next migration takes 0015"
 _LOOK_BACK = 60  # characters
 LONG = 1000  # from here on a number's first digits say what it is, as those of a port or an error code do
 _YEARS = range(1990, 2100)
@@ -54,13 +54,15 @@ def numbers_in(text: str) -> Iterator[Number]:
         value = int(digits, 16 if digits[1:2] in ("x", "X") else 10)
         shape, label = _shape(found, value), _label(found, before)
         marked = bool(found["prefix"] or (shape and value < LONG) or _MARK.search(before))
+        words = cues.plain_words(before)[-_CUE_REACH:]
         if previous and _GOES_ON.fullmatch(text, previous_end, found.start()):  # "fields 21 through 23"
             label, marked = previous.label, marked or previous.marked
         following = _NEXT_WORD.match(text, found.end())
         counts = following is not None and bool(_term(following[1])) and not shape  # "30 minutes"
         is_name = marked or (bool(label or shape) and not counts and value not in _YEARS)
         if is_name and label not in _COUNTED and not _INSIDE_A_NAME.search(before):
-            is_next = cues.NEXT.found_in(cues.plain_words(before)[-_NEXT_REACH:])
+            is_next = cues.NEXT.found_in(words)
+            marked = marked or (bool(label) and cues.TAKES.found_in(words[-3:-1]))  # "took migration 7"
             previous = Number(value, (found["prefix"] or "") + digits, label, shape, marked, is_next)
             previous_end = found.end()
             yield previous

@@ -108,8 +108,9 @@ def _is_series(known: KnownNumbers, members: Flags, wish: Wish) -> bool:
     if rises is not None:
         is_dense = top >= LONG or np.diff(distinct(known.value[members]))[-2:].min(initial=STEP + 1) <= STEP
         return rises and (is_special or (was_taken and bool(is_dense)))
+    is_sure = wish.planned is None and (members & known.in_outcome & known.marked & (known.shape == 0)).any()
     is_planned = wish.planned is not None and abs(wish.planned.value - top) <= 1
-    return is_special or (bool(wish.name) and was_taken and bool(is_planned or top >= LONG))
+    return is_special or (bool(wish.name) and was_taken and bool(is_planned or top >= LONG or is_sure))
 
 
 def _series(claim: Claim, known: KnownNumbers, members: Flags, wish: Wish) -> Series | None:

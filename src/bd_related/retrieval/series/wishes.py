@@ -17,11 +17,12 @@ from bd_related.retrieval.query import Claim
 from bd_related.retrieval.series.known import STEP, KnownNumbers
 from bd_related.text import cues
 from bd_related.text.numbers import Number, numbers_in
-from bd_related.text.tokens import spelled_terms, term_spans
+from bd_related.text.tokens import is_unspaced, spelled_terms, term_spans
 
 _TELLING = 0.08  # the weight of a word that ties a number to a clause
 _NUMBERED = 0.2  # the share of the tickets that use a word which must have a number beside it
 _CUE_REACH, _CUE_CHARS = 3, 60  # words and characters between "needs" or "see" and what it speaks of
+_UNSPACED_REACH = 8  # the same in characters, for a script without spaces
 _MOST_GUESSES = 2  # series tried for a planned number that does not name its own
 _MOST_CITED = 2  # tickets for each number
 _WORD = re.compile(r"(?<![\w./-])[^\W\d_]+(?![\w/-]|\.\w)")
@@ -101,6 +102,10 @@ def _plans(
 
 def _things_needed(claim: Claim, clause: int, text: str) -> Iterator[_Need]:
     """The nouns just after a word such as "new" or "a"."""
+    for start, end, term in term_spans(text) if not text.isascii() else ():
+        before = [text[max(start - _UNSPACED_REACH, 0) : start]]
+        if is_unspaced(text[start:end]) and cues.NEEDS.found_in(before) and term in claim.terms:
+            yield _Need(clause, text[start:end], claim.terms.index(term), "", False)
     for word in _WORD.finditer(text):
         term = next((term for term, _ in spelled_terms(word[0])), b"")
         before = cues.plain_words(text[max(word.start() - _CUE_CHARS, 0) : word.start()])[-_CUE_REACH:] if term else []
