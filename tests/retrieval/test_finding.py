@@ -326,3 +326,15 @@ def test_a_later_reversal_leads_without_an_edge(project, reversal):
             ("t-old", "2026-01-09"),
         ]
     assert "may reverse t-old" in tracker.related("t-q").results[0].why
+
+
+@pytest.mark.parametrize(
+    "reversal", ["We no longer use exponential backoff.", "Reverted t-old. It waits ten seconds between attempts."]
+)
+def test_a_reversal_on_a_ticket_about_something_else_leads(project, reversal):
+    old = ticket(
+        "t-old", CLAIM["title"], CLAIM["description"], reason="Uploader retries use exponential backoff.", on=8
+    )
+    new = ticket("t-new", "Cut hosting costs", "The uploader idles.", reason=reversal, on=10)
+    answer = project.write(*fillers(), CLAIM, old, new).open().related("t-q")
+    assert [result.id for result in answer.results[:2]] == ["t-new", "t-old"]

@@ -100,6 +100,8 @@ def test_bad_settings_name_the_cause(documented, text, message):
         ("# Queue\nDate: 2026-01-05\n## Status\nAccepted\n## Decision\nRedis", ["Queue › Decision"]),
         ("---\nstatus: superseded by ADR-5\n---\n# Queue\nRedis", ["[superseded by ADR-5] Queue"]),
         ("# Queue\nRedis\n## Status\n\nSuperseded by [ADR-5](5.md)", ["[Superseded by ADR-5] Queue"]),
+        ("# Queue\n**Status:** Proposed\n\nRedis", ["[Proposed] Queue"]),
+        ("# Queue\nRedis\n## Status\nProposed in May\n\nAccepted in June", ["Queue"]),
         ("# Queue\n<!--\n# Draft\n-->\nRedis", ["Queue"]),
         ("# Queue\n```redis``` it is\n## Later\nKafka", ["Queue", "Queue › Later"]),
         ("# Queue\n<details>\nRedis\n</details>\n## Later\nKafka", ["Queue", "Queue › Later"]),

@@ -98,6 +98,7 @@ def test_chatter_tells_nothing(reason):
         ("The password is ", "tr0ub4dor", "."),
         ("password: ", "hunter2", ""),
         ("mysql --password=", "swordfish", " db"),
+        ("mysqldump -u root -p", "swordfish", " db"),
         ("curl -u admin:", "swordfish", " x"),
         ("jwt ", "eyJ" + "a" * 12 + "." + "b" * 12 + "." + "c" * 12, ""),
         ("-----BEGIN RSA PRIVATE " + "KEY-----", "\nMIIabc\ndef\n", "-----END RSA PRIVATE KEY-----"),

@@ -11,7 +11,7 @@ from bd_related.text.passages import Field
 from bd_related.text.tokens import count_terms
 
 _MOST_CHECKED = 3  # rows whose decision may have been reversed; later ones are not shown anyway
-_LEAST_SCORE = 0.35  # of the earlier ticket's: the later one must itself have to do with the query
+_LEAST_SCORE = 0.35  # of the earlier ticket's: a later one that is not shown must itself have to do with the query
 _MOST_READ = 6  # statements of a ticket
 _SAME_MATTER = 0.5  # the share of a decision's telling words that the reversal repeats
 _SURELY_SAME = 0.7  # the same, for a reversal that would push another ticket out of the first three
@@ -22,6 +22,7 @@ _FEWEST_SHARED = 1.5  # telling words; an everyday word counts for less than one
 def latest_first(view: View, rows: Sequence[int], scores: Floats) -> list[tuple[int, int | None]]:
     """The rows in their new order, each with the row whose decision it seems to reverse."""
     order: dict[int, int | None] = {}
+    shown = rows[:_MOST_CHECKED]
     for place, row in enumerate(rows):
         if place < _MOST_CHECKED and row not in order and view.closed[row]:
             later = [
@@ -29,11 +30,11 @@ def latest_first(view: View, rows: Sequence[int], scores: Floats) -> list[tuple[
                 for other in rows[place + 1 :]
                 if view.closed[other]
                 and view.last_active[other] > view.last_active[row]
-                and scores[other] >= _LEAST_SCORE * scores[row]
+                and (other in shown or scores[other] >= _LEAST_SCORE * scores[row])
                 and other not in order
             ]
             later.sort(key=lambda other: -view.last_active[other])
-            order |= {other: row for other in later if _reverses(view, other, row, other in rows[:_MOST_CHECKED])}
+            order |= {other: row for other in later if _reverses(view, other, row, other in shown)}
         order.setdefault(row, None)
     return list(order.items())
 

@@ -36,6 +36,7 @@ _ONLY_STATUS = re.compile(
 _WITHDRAWN = re.compile(
     r"^\W{0,6}((?:super[sc]eded|deprecated|rejected|obsolete|replaced by)\b.*)", re.IGNORECASE | re.MULTILINE
 )
+_UNDECIDED = re.compile(r"^\W{0,6}(proposed|draft)\b", re.IGNORECASE | re.MULTILINE)
 _SUCCESSION = re.compile(r"(?i:\b(super[sc]eded[ _-]by|replaced by|super[sc]edes|replaces))\W{1,6}(.{1,200})")
 _OUTCOME = re.compile(
     r"[\W\d]*(?:(?:the |final )?decision(?: outcome)?|outcome|resolution"
@@ -233,6 +234,8 @@ def _marked(document: Document, part: _Part, successor: Document | None) -> Docu
     if successor:
         mark = mark or f"superseded by {PurePosixPath(successor.file).stem}"
         document = replace(document, links=(Link(successor.id, SUPERSEDES, max(successor.created, document.created)),))
+    if not mark and "accepted" not in part.standing.lower() and (undecided := _UNDECIDED.search(part.standing)):
+        mark = undecided[1]
     return replace(document, title=f"[{mark[:_MARK_CHARS]}] {document.title}") if mark else document
 
 

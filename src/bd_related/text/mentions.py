@@ -18,7 +18,7 @@ _WORDINGS = {
     COVERED: r"\W*(?:\w+\W+){0,2}?(?:(?:covered|see|(?:handled|addressed|fixed|done|implemented|resolved|tracked|moved"
     r"|refiled|folded|merged|rolled|absorbed|subsumed)(?= (?:by|in|into|to|as|under|via)\b|:))"
     r"(?: (?:by|in|into|to|as part of|as|under|via))?\W+)\0(?:\W*$| \()|\W*\0\W*$",
-    REPLACES: r"(?s:.*[.;\n])?\W*(?:this )?super[sc]edes\W+\0",
+    REPLACES: r"(?s:.*[.;\n])?\W*(?:this )?(?:super[sc]edes|revert(?:s|ed)|reverse[sd]|overturn(?:s|ed))\W+\0",
 }
 _LONGEST_WORDLESS_HASH = 5
 _MOST_PREFIXES = 50

@@ -21,6 +21,7 @@ _RULES = {
         "basic ",
     ): r"(?i)\b(?:bearer|authorization\W{1,4}basic) ((?=[^\s]*[\d=])[\w.~+/=-]{12,}|[\w.~+/=-]{24,})",
     ("-u ", "--user "): r"\s(?:-u|--user) ['\"]?[\w.@-]+:(?![$<{/\d]+\s)([^\s'\"$<]{3,})",
+    ("mysql", "mariadb"): r"\b(?:mysql|mariadb)[^\n|;]{0,200}? -p['\"]?([^\s'\"$<]{3,})",
     ("hooks.slack", "/webhooks/"): r"(?:hooks\.slack\.com/\w+|/api/webhooks)/([\w/-]{20,})",
     # Tokens whose issuers give them a prefix, and JSON web tokens.
     (
