@@ -217,7 +217,7 @@ class Tracker:
         """The history in place of the tickets. A commit's hash is no ID for `bd show`, so the two are never mixed."""
         if history := self._history():
             return View(history.snapshot, view.as_of)
-        warnings.append("no commits have been read; in a git repository, `bd-related index` reads them")
+        warnings.append("no commits have been read; `bd-related index` reads them, unless `commits = false` is set")
         return view
 
     def _history(self) -> History | None:

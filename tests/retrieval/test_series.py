@@ -49,6 +49,18 @@ def test_a_planned_number_is_checked(project, planned, taken):
     assert (f"{planned} is already taken" in project.run("t-q", "--no-vectors").stdout) == taken
 
 
+@pytest.mark.parametrize("remark", ["The column goes into migration 0004.", "Add db/migrations/0004_labels.sql."])
+def test_a_number_that_names_its_series_is_not_answered_from_another(project, remark):
+    records = [
+        ticket("t-a", "Coupons", reason="Took migration 0021.", on=2),
+        ticket("t-b", "Order history", reason="Took migration 0022.", on=4),
+        ticket("t-c", "Queue choice", reason="Written up as ADR 0003.", on=5),
+        ticket("t-d", "Cache choice", reason="Written up as ADR 0004.", on=6),
+    ]
+    assert numbers_for(project, "Write it up as ADR 0004.", *records).next == "0005"
+    assert numbers_for(project, remark, *records) is None
+
+
 def test_numbers_are_as_they_stood(project):
     late = ticket("t-z", "Later work", reason="Took migration 0009.", on=40)
     assert numbers_for(project, "Needs a migration.", *MIGRATIONS, late).next == "0010"

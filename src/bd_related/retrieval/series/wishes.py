@@ -89,6 +89,8 @@ def _plans(
         yield name, naming, named
         if not planned.shape:
             return
+    if planned.label and known.holders((known.label == name_key(planned.label)) & known.padded) > 1:
+        return  # its name is that of a known series, so one that is merely written like it would mislead
     if planned.shape and not planned.padded:
         yield "", [], known.run(known.shape == name_key(planned.shape), planned, pure=False)
     elif planned.marked:
