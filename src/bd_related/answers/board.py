@@ -52,8 +52,8 @@ def _columns(view: View) -> dict[str, Column]:
     unfinished = view.tickets & ~view.closed
     waits = view.graph.of(Edge.BLOCKS)
     waits = waits.where(unfinished[waits.target] & unfinished[waits.source])
-    downward = view.graph.of(Edge.PARENT).reversed()
-    held_up = downward.reach(waits.reversed().step(unfinished))  # as in bd, a child waits with its parent
+    upward = view.graph.of(Edge.PARENT)
+    held_up = upward.reversed().reach(waits.reversed().step(unfinished))  # as in bd, a child waits with its parent
     waiting = unfinished & ~view.in_progress & ~view.has_type("epic")
     ready = waiting & view.has_status(OPEN) & ~held_up
     members = {"ready": ready, "blocked": waiting & ~ready, "in_progress": view.in_progress, "closed": view.closed}
@@ -73,7 +73,7 @@ def _columns(view: View) -> dict[str, Column]:
 
     def card(row: int) -> Card:
         ticket, epic = view.document(row), view.epic_of(row)
-        blockers = waits.step(downward.reversed().reach(view.only(row) & unfinished))
+        blockers = waits.step(upward.reach(view.only(row) & unfinished))
         decision = decision_of(view, row) if view.closed[row] else None
         return Card(
             **vars(Summary.of(ticket)),

@@ -37,9 +37,11 @@ def numbers_of(view: View, claim: Claim, words: ClauseWords, series: Series) -> 
 
 def highest_holder(numbers: Numbers | None, results: Sequence[Result]) -> list[Also]:
     """The ticket that took the highest number as an entry of `also`, unless it is a result."""
-    taken = [holder for holder in numbers.holders if holder.state == "taken"] if numbers else []
-    holder = (taken or numbers.holders)[-1] if numbers else None
-    if not numbers or not holder or not holder.ticket or holder.ticket.id in {result.id for result in results}:
+    if not numbers:
+        return []
+    taken = [holder for holder in numbers.holders if holder.state == "taken"]
+    holder = (taken or numbers.holders)[-1]
+    if not holder.ticket or holder.ticket.id in {result.id for result in results}:
         return []
     field, text = ("files", holder.file) if holder.file else ("title", holder.ticket.title)
     quote = holder.quote or Excerpt(field, text, None, False, False, [])

@@ -15,7 +15,7 @@ from bd_related.retrieval.pairs import Pairs
 from bd_related.retrieval.ranker import Weights, weighted_sum
 from bd_related.retrieval.reversals import latest_first
 
-MODELS = {"side": 1.0, "near": 1.0}  # how much each one's chances count; chosen with each tracker left out in turn
+MODELS = ("side", "near")  # their chances count equally, which did best with each tracker left out in turn
 _MOST_BEARINGS = 6
 _DIGITS = 4  # rounding hides the noise that the order of rows puts into a sum
 
@@ -52,7 +52,7 @@ def bearings_of(view: View, pairs: Pairs, weights: Mapping[str, Weights]) -> lis
 
 def chances_of(pairs: Pairs, weights: Mapping[str, Weights]) -> Floats:
     chances = np.zeros(len(pairs.statement))
-    for model, say in MODELS.items():
+    for model in MODELS:
         odds = np.exp(weighted_sum(weights[profile_of(model, pairs)].signals, pairs.features))
-        chances += say * odds / (1 + odds.sum())
+        chances += odds / (1 + odds.sum())
     return chances
