@@ -25,6 +25,7 @@ _, status, usage = os.wait4(child, 0)
 print(time.perf_counter() - start, usage.ru_maxrss / 1024)
 sys.exit(bool(status))
 """
+ALONE = {"BD_RELATED_BACKGROUND": "0"}
 
 
 @dataclass
@@ -63,6 +64,15 @@ def compare(cases: list[Case], folder: Path, rounds: int, between_rounds: Callab
         print(f"{case.name:52} {median * 1000:7.0f} ms {median / medians[0]:6.2f}x {peak:6.0f} MB", flush=True)
 
 
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes_of(pid: int, row: str = "VmRSS") -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().partition(f"{row}:")[2].split()[0]) / 1024
+
+
 def read_tickets(path: Path) -> list[dict]:
     records = map(json.loads, path.read_bytes().splitlines())
     return [record for record in records if "id" in record and record.get("status") != "tombstone"]
@@ -86,11 +96,11 @@ class Project:
             file.writelines(self._lines)
         draft.replace(self.export)
 
-    def claim_and_close(self) -> None:
+    def claim_and_close(self, distance: int = 1) -> None:
         now = datetime.now(UTC).isoformat()
         claim = {"status": "in_progress", "started_at": now}
         close = {"status": "closed", "closed_at": now, "close_reason": f"Kept the old cache layout, as of {now}"}
-        for place, change in ((self._claimed, claim), (self._claimed - 1, close)):
+        for place, change in ((self._claimed, claim), (self._claimed - distance, close)):
             self._lines[place] = json.dumps(self.tickets[place] | change | {"updated_at": now}).encode() + b"\n"
         self.save()
 
@@ -98,6 +108,12 @@ class Project:
         return json.loads(subprocess.check_output([PROGRAM, *arguments, "--json"], cwd=self.root))
 
     def settle(self) -> None:
-        """Waits for the background writer, which would slow down the next case."""
-        time.sleep(0.5)
-        subprocess.run([PROGRAM, "index"], cwd=self.root, capture_output=True, check=True)
+        """Waits until the resident process has nothing left to do, which would slow down the next case."""
+        pid, before = self.run("status")["resident_pid"], -1.0
+        while pid and cpu_seconds(pid) - before > 0.02:
+            before = cpu_seconds(pid)
+            time.sleep(1.5)
+
+    def report_resident(self) -> None:
+        pid = self.run("status")["resident_pid"]
+        print(f"the resident process: {megabytes_of(pid):.0f} MB, at its peak {megabytes_of(pid, 'VmHWM'):.0f} MB")

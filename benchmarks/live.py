@@ -23,7 +23,7 @@ def main() -> None:
     for ticket in tickets:  # bd refuses custom statuses that it was not told of
         ticket["status"] = "closed" if "closed_at" in ticket else "open"
     with tempfile.TemporaryDirectory() as scratch, dolt_server(Path(scratch)) as (environment, init):
-        os.environ.update(environment, BD_RELATED_BACKGROUND="0")
+        os.environ.update(environment)
         source, root = Project(Path(scratch, "source"), tickets), Path(scratch, "live")
         init(root, source.claimed.rpartition("-")[0])
 
@@ -39,10 +39,11 @@ def main() -> None:
 
         cases = [
             Case("bd show", ["bd", "show", source.claimed]),
-            Case("bd-related ID just after a change", [PROGRAM, source.claimed], change),
+            Case("bd-related ID just after a change", [PROGRAM, source.claimed, "--no-vectors"], change),
             Case("bd export", ["bd", "export"]),
         ]
         compare(cases, root, 7)
+        subprocess.run([PROGRAM, "stop"], cwd=root, check=True, capture_output=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Building and querying at 2,000, 35,000 and 100,000 tickets.
+"""Building and querying at 2,000 and 35,000 tickets.
 
 python benchmarks/scale.py TRACKERS [SIZE...]
 
@@ -9,7 +9,6 @@ default model's width: they cost a query what real ones do, and say nothing abou
 
 import itertools
 import json
-import os
 import random
 import re
 import sys
@@ -18,7 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from harness import PROGRAM, Case, Project, compare, measure, read_tickets
+from harness import ALONE, PROGRAM, Case, Project, compare, measure, read_tickets
 
 from bd_related.embed.loading import prepare_model
 from bd_related.embed.models import DEFAULT_MODEL
@@ -54,23 +53,23 @@ def add_random_vectors(project: Project) -> None:
 
 
 def main() -> None:
-    os.environ["BD_RELATED_BACKGROUND"] = "0"  # a writer would start on hours of real vectors
-    for size in map(int, sys.argv[2:] or (2_000, 35_000, 100_000)):
+    for size in map(int, sys.argv[2:] or (2_000, 35_000)):
         with tempfile.TemporaryDirectory() as scratch:
             project = Project(Path(scratch), list(itertools.islice(repeated(Path(sys.argv[1])), size)))
             print(f"\n{size:,} tickets, {project.export.stat().st_size / 2**20:.0f} MB")
-            for name, words in (
-                ("first query: words and graph", ["status"]),
-                ("then index, which writes DuckDB", ["index", "--no-vectors"]),
-            ):
-                seconds, megabytes = measure(Case(name, [PROGRAM, *words]), project.root)
-                print(f"{name:52} {seconds:7.1f} s {megabytes:15.0f} MB", flush=True)
+            build = Case("index --no-vectors", [PROGRAM, "index", "--no-vectors"])
+            seconds, megabytes = measure(build, project.root)
+            print(f"{build.name:52} {seconds:7.1f} s {megabytes:15.0f} MB", flush=True)
             add_random_vectors(project)
             cases = [
-                Case("ID after a claim and a close", [PROGRAM, project.claimed], project.claim_and_close),
+                Case("ID, tracker unchanged", [PROGRAM, project.claimed]),
                 Case("search", [PROGRAM, "search", "why did we change how errors are reported"]),
+                Case("ID, without the resident process", [PROGRAM, project.claimed], environment=ALONE),
+                Case("ID after a claim and a close", [PROGRAM, project.claimed], project.claim_and_close),
             ]
-            compare(cases, project.root, 5)
+            compare(cases, project.root, 5, between_rounds=project.settle)
+            project.report_resident()
+            project.run("stop")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import json
 import sys
 from pathlib import Path
 
-from harness import PROGRAM, Case, Project, compare, read_tickets
+from harness import ALONE, PROGRAM, Case, Project, compare, read_tickets
 
 SEARCH = [PROGRAM, "search", "why did we change how errors are reported"]
 
@@ -27,19 +27,21 @@ def main() -> None:
     def payload(command: str) -> str:
         return json.dumps({"cwd": str(project.root), "tool_input": {"command": command}})
 
-    no_writer = {"BD_RELATED_BACKGROUND": "0"}
     cases = [
         Case("ID, tracker unchanged", claim),
         Case("search", SEARCH),
         Case("hook, no claim", hook, stdin=payload("git status")),
         Case("hook, a claim", hook, stdin=payload(f"bd update {project.claimed} --claim")),
-        Case("ID after a claim and a close, background off", claim, project.claim_and_close, environment=no_writer),
+        Case("ID, without the resident process", claim, environment=ALONE),
+        Case("search, without the resident process", SEARCH, environment=ALONE),
         Case("ID after a claim and a close", claim, project.claim_and_close),
     ]
     if arguments.obvious:
         script = str(Path(__file__).absolute().with_name("obvious.py"))
         cases.insert(0, Case("the obvious script", [sys.executable, script, project.claimed]))
     compare(cases, project.root, 7, between_rounds=project.settle)
+    project.report_resident()
+    project.run("stop")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,14 @@
 import os
 import shutil
+import subprocess
 
+import live_bd
 import pytest
-from factory import EXAMPLES, Project
+from factory import EXAMPLES, Project, require
 from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
+
+from bd_related.resident.control import stop
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -28,7 +32,9 @@ def _own_environment(tmp_path_factory):
 
 @pytest.fixture
 def project(tmp_path):
-    return Project(tmp_path / "my prøject")
+    made = Project(tmp_path / "my prøject")
+    yield made
+    stop(made.cache)
 
 
 @pytest.fixture(scope="session")
@@ -42,4 +48,37 @@ def _indexed_example(_own_environment, tmp_path_factory):
 @pytest.fixture
 def example(_indexed_example, tmp_path):
     """The example tracker, with the real model's vectors."""
-    return Project(shutil.copytree(_indexed_example.root, tmp_path / "example"))
+    made = Project(shutil.copytree(_indexed_example.root, tmp_path / "example"))
+    yield made
+    stop(made.cache)
+
+
+@pytest.fixture
+def background(monkeypatch):
+    monkeypatch.setenv("BD_RELATED_BACKGROUND", "1")
+
+
+@pytest.fixture(scope="session")
+def dolt(tmp_path_factory):
+    require(live_bd.available(), "bd or MariaDB")
+    with live_bd.dolt_server(tmp_path_factory.mktemp("db")) as found:
+        yield found
+
+
+@pytest.fixture
+def bd(dolt, project, monkeypatch):
+    """Runs a shell command in `project`, which a real bd has given two tickets."""
+    environment, init = dolt
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    project.beads.rmdir()
+    init(project.root, "demo")
+
+    def run(command):
+        done = subprocess.run(command, shell=True, cwd=project.root, capture_output=True, text=True, check=True)
+        return done.stdout
+
+    run("bd create 'Pick a retry policy for the uploader' --id demo-a1b -d 'Backoff for failed uploads'")
+    run("bd close demo-a1b --reason 'Uploader retries use exponential backoff, capped at five'")
+    run("bd create 'Uploader retry on 429' --id demo-c3d -d 'The uploader backoff must honour Retry-After'")
+    return run

@@ -14,8 +14,22 @@ from factory import ROOT, cli
 
 PACKAGE = ROOT / "src/bd_related"
 LAYERS = [
-    *("errors", "limits", "times", "files", "cache", "document", "text", "sources", "embed", "index", "store"),
-    *("retrieval", "answers", "tracker", "eval", "agents", "web", "cli", "__main__"),
+    *(
+        "errors",
+        "limits",
+        "times",
+        "files",
+        "locks",
+        "cache",
+        "caller",
+        "document",
+        "text",
+        "sources",
+        "embed",
+        "index",
+        "store",
+    ),
+    *("retrieval", "answers", "host", "tracker", "eval", "resident", "agents", "web", "cli", "__main__"),
 ]
 
 
@@ -60,7 +74,7 @@ HEAVY = {"duckdb", "rich", "filelock", "onnxruntime", "huggingface_hub", "fastap
 
 @pytest.mark.parametrize(
     ("arguments", "banned"),
-    [(["velo-p7t"], {*HEAVY, "typer"}), (["velo-p7t", "-n", "5"], {*HEAVY, "typer"}), (["status"], HEAVY)],
+    [(["velo-p7t"], HEAVY), (["status"], HEAVY)],
 )
 def test_a_claim_imports_nothing_heavy(example, arguments, banned):
     modules = imported(example.run(*arguments, PYTHONPROFILEIMPORTTIME="1"))

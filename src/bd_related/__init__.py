@@ -21,7 +21,8 @@ def open(path: str | PathLike[str] = ".", *, vectors: bool = True, model: str | 
     """Open the workspace found from a folder, or an export file. The object follows later changes."""
     from pathlib import Path
 
+    from bd_related.resident.control import OwnProcess
     from bd_related.tracker import open_tracker
 
     place = Path(path)
-    return open_tracker(place, None if place.is_dir() else place, vectors=vectors, model=model)
+    return open_tracker(place, None if place.is_dir() else place, vectors=vectors, model=model, host=OwnProcess())

@@ -9,6 +9,10 @@ class UnknownTicketError(BdRelatedError):
     """An ID that names no ticket, or more than one."""
 
 
+class NoWorkspaceError(BdRelatedError):
+    """A folder that belongs to no Beads project."""
+
+
 class ModelError(BdRelatedError):
     """An embedding model that cannot be fetched or run. Words and graph still work."""
 

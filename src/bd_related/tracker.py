@@ -14,16 +14,19 @@ from typing import TYPE_CHECKING
 
 from bd_related.answers.claims import Brief, answer_of, brief_of
 from bd_related.answers.types import Answer
+from bd_related.cache import prepare
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
-from bd_related.index import background
-from bd_related.index.follower import Follower
+from bd_related.host import Host
+from bd_related.index import notes
 from bd_related.index.resolve import resolve
 from bd_related.index.view import View
+from bd_related.locks import is_held
 from bd_related.retrieval.candidates import claim_candidates, search_candidates
 from bd_related.retrieval.claim import claim_of
 from bd_related.retrieval.ranker import rank
-from bd_related.sources.source import Source, open_source
+from bd_related.sources.source import Source
+from bd_related.sources.state import Look, SourceState
 from bd_related.times import When, parse_typed, to_seconds
 
 if TYPE_CHECKING:
@@ -34,11 +37,14 @@ if TYPE_CHECKING:
     from bd_related.answers.status import Indexed, Status
     from bd_related.index.build import Progress
     from bd_related.index.history import History
+    from bd_related.index.snapshot import Snapshot
     from bd_related.retrieval.filters import Names
     from bd_related.retrieval.search import Embed
-    from bd_related.sources.state import SourceState
 
-_WRITER_PAUSE = 2.0  # seconds in which a writer that was just started has taken its lock
+_BUILT_AT_ONCE = 1_500_000  # bytes of an export, which take two or three seconds
+_REWRITING = (
+    "most tickets have just vanished from the export, as when it is being rewritten; its last good state answers"
+)
 
 
 def open_tracker(
@@ -49,36 +55,40 @@ def open_tracker(
     model: str | None = None,
     remember: bool = True,
     beads_dir: str = "",
+    host: Host | None = None,
 ) -> Tracker:
     """The file `export`, or else the workspace of `directory`. With `remember`, `model` becomes its model."""
-    source = open_source(directory, export, beads_dir)
+    host = host or Host()
+    source = host.source(directory, export, beads_dir)
     if not vectors:
-        return Tracker(source, None)
-    name = choose_model(model, source.cache)
+        return Tracker(source, None, host)
+    name = choose_model(model, source.cache, host.caller)
     if model:
         from bd_related.embed.loading import check_model
 
         check_model(name)
         if remember:
             remember_model(name, source.cache)
-    return Tracker(source, name)
+    return Tracker(source, name, host)
 
 
 class Tracker:
     """Every call sees the tracker as it is then. Safe to share between threads. Only `related` and `search` are public.
 
     `model` is None for words and graph alone. A live bd is asked at most once in `bd_interval` seconds.
+    `stale` is what the warnings of the last answer said of an old or partial copy.
     """
 
-    def __init__(self, source: Source, model: str | None) -> None:
+    def __init__(self, source: Source, model: str | None, host: Host) -> None:
         self.source = source
         self.model = model
         self.bd_interval = 0.0
-        self._follower = Follower(source.cache, model)
+        self.stale = ""
+        self._host = host
+        self._follower = host.follower(source, model)
         self._lock = threading.RLock()
         self._state: SourceState | None = None
-        self._view: View | None = None
-        self._polled = self._handed_over = float("-inf")
+        self._polled = float("-inf")
 
     def related(
         self, id: str, n: int = 3, *, as_of: When = None, unlinked: bool = False, explain: bool = False
@@ -122,7 +132,7 @@ class Tracker:
         from bd_related.retrieval.search import search_of
 
         _check_count(n)
-        view, warnings = self.view(as_of)
+        view, warnings = self.view(as_of, asked=text)
         if "commit" in map(str.lower, split_names(type)):
             view = self._commits(view, warnings)
         search = search_of(view, text, self.embedder(view, warnings))
@@ -167,7 +177,7 @@ class Tracker:
         from bd_related.answers.status import status_of
 
         with self._lock:
-            view = self.view(hand_over=False)[0]
+            view = self.view()[0]
             return status_of(view, self.state, self.source.cache, self.model, self._history())
 
     def index(self, *, rebuild: bool = False, progress: Progress | None = None) -> Indexed:
@@ -179,23 +189,28 @@ class Tracker:
         embedded = write_now(self.source, self.model, rebuild=rebuild, progress=progress, then=write_tables)
         return Indexed(**vars(self.status()), embedded=embedded)
 
-    def view(self, as_of: When = None, *, unattended: bool = False, hand_over: bool = True) -> tuple[View, list[str]]:
+    def view(self, as_of: When = None, *, unattended: bool = False, asked: str = "") -> tuple[View, list[str]]:
         """The tracker now or at `as_of`, with the warnings that an answer from it should carry.
 
-        An `unattended` look, which nobody asked for, never risks locking out an agent's bd. With `hand_over`, whatever
-        is left to do goes to a background writer.
+        An `unattended` look, which nobody asked for, never risks locking out an agent's bd. `asked` is the ID or the
+        search, for which a hurried caller gets a partial view while the first index is being built.
         """
         until = to_seconds(as_of)
         with self._lock:
             if self._must_poll(unattended):
-                self._state, self._polled = self.source.poll(), time.monotonic()
-            snapshot = self._follower.follow(self.state)
-            if self._view is None or self._view.snapshot is not snapshot or self._view.as_of != until:
-                self._view = View(snapshot, until)
-            if hand_over:
-                self._hand_over(self._view)
-            note = self._follower.unsaved or background.vector_note(self.source, self.model, snapshot)
-            return self._view, [*self.state.warnings, *snapshot.warnings, *filter(None, [note])]
+                self._poll(Look.FOR_CHANGES)
+            state = self.state
+            if asked and (partial := self._first_look(asked)):
+                self.stale = state.stale or partial.warnings[0]
+                return View(partial, until), [*state.warnings, *partial.warnings]
+            view = self._follower.view(state, until)
+            snapshot, cache = view.snapshot, self.source.cache
+            self._host.attend(self.source, self.model, behind=self._is_behind(view))
+            in_background = self._host.works_in_background(self.source)
+            note = self._follower.unsaved or notes.vector_note(cache, self.model, snapshot, in_background=in_background)
+            rewriting = _REWRITING * (snapshot.stamp != state.stamp)
+            self.stale = rewriting or state.stale
+            return view, [*state.warnings, *snapshot.warnings, *filter(None, [rewriting, note])]
 
     @property
     def state(self) -> SourceState:
@@ -210,9 +225,6 @@ class Tracker:
         vectors = view.snapshot.vectors
         return lambda text: embed_query(vectors.model, text, warnings) if vectors else None
 
-    def start_writer(self) -> None:
-        background.start_writer(self.source.arguments, self.source.cache, self.model)
-
     def _commits(self, view: View, warnings: list[str]) -> View:
         """The history in place of the tickets. A commit's hash is no ID for `bd show`, so the two are never mixed."""
         if history := self._history():
@@ -221,36 +233,62 @@ class Tracker:
         return view
 
     def _history(self) -> History | None:
-        with self._lock:
-            return self._follower.history() if self.state.stamp.commits else None
+        return self._follower.history() if self.state.stamp.commits else None
 
     def _find(self, id: str, as_of: When = None) -> tuple[View, int, list[str]]:
-        """A ticket filed a moment ago may be newer than the last look at a live bd, so a miss looks again."""
-        last_poll = self._polled
-        view, warnings = self.view(as_of)
+        """An ID that is not here may be routed to another tracker, or be newer than the last look at a live bd."""
+        view, warnings = self.view(as_of, asked=id)
         try:
             return view, resolve(view, id), warnings
         except UnknownTicketError:
-            if self._polled != last_poll:
+            other = self.source.routed(id)
+            if other is None and (not self.source.live or self.state.unreachable):
                 raise
-        self._polled = float("-inf")
-        view, warnings = self.view(as_of)
+        if other is None:
+            self._poll(Look.CLOSELY)
+        tracker = self._beside(other) if other else self
+        view, warnings = tracker.view(as_of, asked=id)
+        self.stale = tracker.stale
         return view, resolve(view, id), warnings
+
+    def _beside(self, other: Source) -> Tracker:
+        return Tracker(other, self.model and choose_model(None, other.cache, self._host.caller), self._host)
+
+    def _poll(self, look: Look) -> None:
+        try:
+            self._state, self._polled = self.source.poll(look), time.monotonic()
+        except BdRelatedError:
+            if self.source.live:  # an export that is too long for a query may well end in the background
+                self._host.attend(self.source, self.model, behind=True)
+            raise
 
     def _must_poll(self, unattended: bool) -> bool:
         if self._state is None or not self.source.live:
             return True
         return time.monotonic() - self._polled >= self.bd_interval and not (unattended and self._state.exclusive)
 
-    def _hand_over(self, view: View) -> None:
-        if self._follower.unsaved or not background.allowed() or time.monotonic() - self._handed_over < _WRITER_PAUSE:
-            return
-        may_retry = background.last_failure(self.source.cache, self.model)[1]
-        model = self.model if may_retry else None
-        behind = self._follower.has_overlay or self.state.export_due or view.snapshot.history != self.state.git_stamp
-        if behind or (model and view.snapshot.needs_embedding):
-            self._handed_over = time.monotonic()
-            background.start_writer(self.source.arguments, self.source.cache, model)
+    def _first_look(self, asked: str) -> Snapshot | None:
+        """None when there is an index, when one is quickly built, or when nobody else would build it."""
+        if not self._host.hurried or self._follower.has_snapshot:
+            return None
+        if not self._host.works_in_background(self.source) and not is_held(self.source.cache):
+            return None
+        self._host.attend(self.source, self.model, behind=True)
+        export = self.state.read_export()
+        if sum(map(len, export.lines)) <= _BUILT_AT_ONCE or not prepare(self.source.cache):
+            return None
+        from bd_related.index.first_look import first_look
+
+        return first_look(self.state, export, asked)
+
+    def _is_behind(self, view: View) -> bool:
+        if self._follower.unsaved:
+            return False
+        if self._follower.has_overlay or self.state.export_due or view.snapshot.history != self.state.git_stamp:
+            return True
+        return (
+            bool(self.model) and view.snapshot.needs_embedding and notes.last_failure(self.source.cache, self.model)[1]
+        )
 
 
 def _check_count(n: int) -> None:

@@ -12,7 +12,9 @@ def updated(*ids):
 
 
 def events_of(command, output=""):
-    return read_events(Payload({"cwd": "/p", "tool_input": {"command": command}, "tool_response": {"stdout": output}}))
+    return read_events(
+        Payload({"cwd": "/p", "tool_input": {"command": command}, "tool_response": {"stdout": output}}), {}
+    )
 
 
 NEXT = "✓ Closed t-a1b — A: Kept it\n✓ Auto-claimed next ready issue: t-c3d — C (P2)"

@@ -13,7 +13,6 @@ from factory import PROGRAM, Project, day, example_records, fillers, ids, ticket
 
 from bd_related.cache import prepare
 from bd_related.index import follower, snapshot
-from bd_related.sources.source import open_source
 
 
 def edit_at_random(records, rng, step):
@@ -170,7 +169,7 @@ def test_rebuild_starts_over(example):
 
 
 def test_a_deleted_workspace_is_not_made_again_for_its_cache(example):
-    cache = open_source(example.root, None).cache
+    cache = example.open().source.cache
     shutil.rmtree(example.beads)
     assert not prepare(cache)
     assert not example.beads.exists()

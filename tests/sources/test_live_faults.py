@@ -2,22 +2,25 @@
 
 import json
 import os
+import subprocess
 import sys
+import time
 
 import pytest
-from factory import fillers, ids, jsonl, ticket, wait_until
+from factory import PROGRAM, fillers, ids, jsonl, ticket, wait_until
 from fastapi.testclient import TestClient
 
 from bd_related import BdRelatedError
-from bd_related.index.background import WRITER_LOCK, is_held
-from bd_related.sources.beads import mirror
-from bd_related.sources.source import open_source
+from bd_related.locks import WRITER_LOCK, is_held
+from bd_related.sources.beads import live
 from bd_related.web.api import create_app
 
 SCRIPT = """#!/bin/sh
 here=${0%/*}
 echo "$1" >> "$here/calls"
-[ -e "$here/hang" ] && { echo $$ > "$here/pid"; exec sleep 600; }
+env > "$here/environment"
+[ -e "$here/refuse" ] && for word; do grep -e "$word\\$" "$here/refuse" >&2 && exit 1; done
+[ -e "$here/hang" ] && { echo $$ > "$here/pid"; trap 'touch "$here/terminated"; exit' TERM; sleep 600 & wait; }
 exec cat "$here/$1"
 """
 
@@ -48,11 +51,12 @@ def test_the_envelope_of_newer_versions_is_read(scripted, project):
 def test_a_hanging_bd_is_ended_and_the_cache_answers_with_a_warning(scripted, project, monkeypatch):
     project.open().search("heron")
     (scripted / "hang").touch()
-    monkeypatch.setattr(mirror, "CATCH_UP_SECONDS", 0.5)
+    monkeypatch.setattr(live, "CATCH_UP_SECONDS", 0.5)
     answer = project.open().search("heron")
     assert ids(answer) == ["t-1"]
     assert ["did not answer" in warning for warning in answer.warnings] == [True]
     assert_ended(scripted)
+    assert (scripted / "terminated").exists()
 
 
 def test_the_hook_gives_up_on_a_hanging_bd_and_leaves_none_behind(scripted, project):
@@ -118,15 +122,73 @@ def test_no_export_runs_in_the_background_where_it_would_lock_out_the_agent(
     (scripted / "version").write_text(f"bd version {version}")
     project.open().search("heron")
     (scripted / "calls").write_text("")
-    monkeypatch.setattr(mirror, "EXPORT_INTERVAL", -1.0)
-    monkeypatch.setattr(mirror, "EXPORT_PAUSE", 0.0)
-    open_source(project.root, None).export(background=True)
+    monkeypatch.setattr(live, "EXPORT_INTERVAL", -1.0)
+    monkeypatch.setattr(live, "EXPORT_PAUSE", 0.0)
+    project.open().source.export(background=True)
     assert bool((scripted / "calls").read_text()) == exports
 
 
-def test_the_background_writer_leaves_an_exclusive_bd_alone(scripted, project):
+def test_the_resident_process_leaves_an_exclusive_bd_alone(scripted, project):
     (scripted / "version").write_text("bd version 1.0.2")
     project.json("search", "heron", BD_RELATED_BACKGROUND="1")
     calls = (scripted / "calls").read_text()
     wait_until(lambda: list(project.cache.glob("vectors-*.bin")) and not is_held(project.cache / WRITER_LOCK))
     assert (scripted / "calls").read_text() == calls
+
+
+def test_the_hook_answers_from_the_export_when_bd_hangs_before_any_copy(scripted, project):
+    subject = ticket("t-1", "Uploader backoff", reason="Capped at a minute"), ticket("t-2", "Uploader backoff cap")
+    (scripted / "hang").touch()
+    said = project.write(*fillers(), *subject).hook("bd update t-2 --claim")
+    assert "Capped at a minute" in said
+    assert "read issues.jsonl instead" in said
+    assert_ended(scripted)
+
+
+def test_no_bd_outlives_a_caller_that_is_killed(scripted, project):
+    (scripted / "hang").touch()
+    with subprocess.Popen([PROGRAM, "search", "heron"], cwd=project.root) as caller:
+        wait_until((scripted / "pid").exists)
+        time.sleep(0.2)
+        caller.kill()
+    wait_until((scripted / "terminated").exists, 10)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    ["Error: this backend does not support --readonly", "unknown flag: --flat", "unknown flag: --include-gates"],
+)
+def test_a_flag_that_this_bd_refuses_is_left_out(scripted, project, refusal):
+    (scripted / "refuse").write_text(refusal)
+    project.open().search("heron")
+    (scripted / "list").write_text(json.dumps([ticket("t-2", "Osprey")]))
+    answer = project.open().search("osprey")
+    assert (ids(answer), answer.warnings) == (["t-2"], [])
+
+
+def test_our_reads_turn_auto_export_off(scripted, project, monkeypatch):
+    monkeypatch.setenv("BD_EXPORT_AUTO", "true")
+    project.open().search("heron")
+    assert "BD_EXPORT_AUTO=false" in (scripted / "environment").read_text().split()
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("config.yaml", "dolt.shared-server: true"),
+        ("config.yaml", "dolt:\n  shared-server: true"),
+        ("metadata.json", '{"backend": "http"}'),
+        ("metadata.json", '{"backend": "dolt", "dolt_mode": "proxied-server"}'),
+        ("", "BEADS_DOLT_SERVER_MODE"),
+        ("", "BEADS_DOLT_SHARED_SERVER"),
+    ],
+)
+def test_an_old_export_is_not_read_where_a_server_holds_the_truth(scripted, project, monkeypatch, file, text):
+    (project.beads / "embeddeddolt").rmdir()
+    (project.beads / "config.yaml").write_text("# dolt.shared-server: true")
+    assert ids(project.write(ticket("t-9", "Heron")).open().search("heron")) == ["t-9"]
+    if file:
+        (project.beads / file).write_text(text)
+    else:
+        monkeypatch.setenv(text, "1")
+    assert ids(project.open().search("heron")) == ["t-1"]

@@ -5,27 +5,28 @@ from factory import Project, ticket
 from git_repository import git
 
 from bd_related import BdRelatedError
+from bd_related.caller import Caller
 from bd_related.sources.workspace import find_workspace
 
 
 def test_workspace_is_found_from_a_folder_below_it(project):
     (deep := project.write().root / "src/deep").mkdir(parents=True)
-    assert find_workspace(deep).beads == project.beads
+    assert find_workspace(deep, Caller()).beads == project.beads
 
 
 def test_the_walk_stops_at_the_git_root(project):
     (inner := project.write().root / "vendored").mkdir()
     git(inner, "init")
     with pytest.raises(BdRelatedError, match="no Beads workspace"):
-        find_workspace(inner)
+        find_workspace(inner, Caller())
 
 
 def test_beads_dir_wins_and_an_empty_one_is_ignored_with_a_warning(project, tmp_path, monkeypatch):
     other = Project(tmp_path / "other").write()
     monkeypatch.setenv("BEADS_DIR", str(other.beads))
-    assert find_workspace(project.write().root).beads == other.beads
+    assert find_workspace(project.write().root, Caller()).beads == other.beads
     monkeypatch.setenv("BEADS_DIR", str(tmp_path / "nowhere"))
-    found = find_workspace(project.root)
+    found = find_workspace(project.root, Caller())
     assert found.beads == project.beads
     assert "BEADS_DIR" in found.warnings[0]
 
@@ -34,12 +35,12 @@ def test_a_redirect_is_followed_for_one_hop(project, tmp_path):
     other, third = Project(tmp_path / "other").write(), Project(tmp_path / "third").write()
     (project.beads / "redirect").write_text("# moved\r\n\r\n../other/.beads\r\n")
     (other.beads / "redirect").write_text(str(third.beads))
-    assert find_workspace(project.root).beads == other.beads
+    assert find_workspace(project.root, Caller()).beads == other.beads
 
 
 def test_a_redirect_to_nowhere_warns_and_is_ignored(project):
     (project.write().beads / "redirect").write_text("../gone/.beads")
-    found = find_workspace(project.root)
+    found = find_workspace(project.root, Caller())
     assert found.beads == project.beads
     assert "../gone/.beads" in found.warnings[0]
 
@@ -49,9 +50,9 @@ def test_a_worktree_uses_the_main_checkout_unless_it_has_a_database(project, tmp
     for command in ("init", "add .", "commit -m tickets"):
         git(project.root, *command.split())
     git(project.root, "worktree", "add", tmp_path / "branch")
-    assert find_workspace(tmp_path / "branch").beads == project.beads
+    assert find_workspace(tmp_path / "branch", Caller()).beads == project.beads
     (tmp_path / "branch/.beads/beads.db").touch()
-    assert find_workspace(tmp_path / "branch").beads == tmp_path / "branch/.beads"
+    assert find_workspace(tmp_path / "branch", Caller()).beads == tmp_path / "branch/.beads"
 
 
 def test_the_audit_log_is_not_read_as_tickets(project):

@@ -10,9 +10,10 @@ import numpy as np
 from bd_related.answers.types import Report
 from bd_related.document import Document
 from bd_related.embed.models import DEFAULT_MODEL, MULTILINGUAL_MODEL
-from bd_related.index import background
 from bd_related.index.history import History
+from bd_related.index.notes import last_failure
 from bd_related.index.view import View
+from bd_related.locks import WRITER_LOCK, is_held, resident_of
 from bd_related.sources.state import SourceState
 from bd_related.text.tokens import words_of
 from bd_related.times import iso_or_none
@@ -46,6 +47,7 @@ class Status(Report):
     vectors_done: int
     vectors_total: int
     writer_running: bool
+    resident_pid: int | None
     recommendation: str | None
 
 
@@ -66,7 +68,7 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None, hi
             "This tracker is mostly not in English. With the `models` extra, search finds more after: "
             f"bd-related index --model {MULTILINGUAL_MODEL}"
         )
-    failure = background.last_failure(cache, model)[0]
+    failure = last_failure(cache, model)[0]
     return Status(
         source=state.name,
         kind=state.kind,
@@ -84,7 +86,8 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None, hi
         model=model,
         vectors_done=snapshot.embedded,
         vectors_total=len(snapshot.text_keys),
-        writer_running=background.is_held(cache / background.WRITER_LOCK),
+        writer_running=is_held(cache / WRITER_LOCK),
+        resident_pid=resident_of(cache),
         recommendation=advice,
         warnings=[*state.warnings, *snapshot.warnings, *filter(None, [failure]), *history_warnings],
     )

@@ -4,11 +4,14 @@ import os
 from typing import Annotated, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from bd_related import __version__
-from bd_related.cli import output, queries
+from bd_related.answers.render import render_answer
+from bd_related.answers.types import Answer
+from bd_related.cli import output
 from bd_related.cli.evaluation import evaluation
+from bd_related.cli.invocation import invocation, terminal
 from bd_related.cli.options import HERE, AsOf, Count, Directory, Explain, Json, Model, NoVectors, TrackerFile
 
 app = typer.Typer(
@@ -28,6 +31,10 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _show_answer(context: Context, answer: Answer, as_json: bool) -> None:
+    terminal(context).show(answer, lambda: render_answer(answer), as_json=as_json)
+
+
 @app.callback()
 def _main(
     version: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Print the version.")] = False,
@@ -45,6 +52,7 @@ def _main(
 
 @app.command()
 def related(
+    context: Context,
     id: Annotated[str, Argument(metavar="ID", help="A ticket's ID, or any part of its hash.")],
     n: Count = 3,
     unlinked: Annotated[bool, Option("--unlinked", help="Leave out tickets that this one links to or names.")] = False,
@@ -63,12 +71,13 @@ def related(
       bd-related velo-p7t
       bd-related p7t --unlinked --explain
     """
-    query = {"id": id, "n": n, "as_of": as_of, "unlinked": unlinked, "explain": explain}
-    queries.answer(directory=directory, tracker=tracker, model=model, no_vectors=no_vectors, as_json=as_json, **query)
+    opened = invocation(context).open(directory, tracker, model, no_vectors)
+    _show_answer(context, opened.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain), as_json)
 
 
 @app.command()
 def search(
+    context: Context,
     text: Annotated[list[str], Argument(metavar="TEXT...", help="Words, a question, an identifier or an ID.")],
     n: Count = 10,
     status: Annotated[
@@ -95,13 +104,16 @@ def search(
       bd-related search retry_policy --status closed --since 30d
       bd-related search -- --dry-run
     """
-    query = {"text": " ".join(text), "n": n, "as_of": as_of, "explain": explain}
-    query |= {"status": status, "label": label, "type": type, "since": since}
-    queries.answer(directory=directory, tracker=tracker, model=model, no_vectors=no_vectors, as_json=as_json, **query)
+    opened = invocation(context).open(directory, tracker, model, no_vectors)
+    found = opened.search(
+        " ".join(text), n, as_of=as_of, status=status, label=label, type=type, since=since, explain=explain
+    )
+    _show_answer(context, found, as_json)
 
 
 @app.command()
 def decisions(
+    context: Context,
     since: Annotated[str, Option("--since", metavar="TIME", help="A date, a time or an age.")] = "7d",
     n: Count = 200,
     as_of: AsOf = None,
@@ -117,14 +129,14 @@ def decisions(
       bd-related decisions --since 2026-03-01
     """
     from bd_related.cli.reports import render_decisions
-    from bd_related.tracker import open_tracker
 
-    found = open_tracker(directory, tracker, vectors=False).decisions(since, n, as_of=as_of)
-    output.show(found, lambda: render_decisions(found), as_json=as_json)
+    found = invocation(context).open(directory, tracker, None, no_vectors=True).decisions(since, n, as_of=as_of)
+    terminal(context).show(found, lambda: render_decisions(found), as_json=as_json)
 
 
 @app.command()
 def index(
+    context: Context,
     rebuild: Annotated[bool, Option("--rebuild", help="Start over, vectors included.")] = False,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
@@ -138,30 +150,42 @@ def index(
     """
     from bd_related.cli.reports import render_status
     from bd_related.embed.models import remember_model
-    from bd_related.tracker import open_tracker
+    from bd_related.index.cores import using_all_cores
 
-    opened = open_tracker(directory, tracker, vectors=not no_vectors, model=model, remember=False)
-    with output.progress_bars() as progress:
+    opened = invocation(context).open(directory, tracker, model, no_vectors, remember=False)
+    with output.progress_bars() as progress, using_all_cores():
         done = opened.index(rebuild=rebuild, progress=progress)
     if model and opened.model:  # only once it has worked
         remember_model(opened.model, opened.source.cache)
-    output.show(done, lambda: render_status(done), as_json=as_json)
+    terminal(context).show(done, lambda: render_status(done), as_json=as_json)
 
 
 @app.command()
 def status(
+    context: Context,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
     model: Model = None,
     no_vectors: NoVectors = False,
     as_json: Json = False,
 ) -> None:
-    """The source and its age, counts, vectors done and the model."""
+    """The source and its age, counts, vectors done, the model and the resident process."""
     from bd_related.cli.reports import render_status
-    from bd_related.tracker import open_tracker
 
-    found = open_tracker(directory, tracker, vectors=not no_vectors, model=model, remember=False).status()
-    output.show(found, lambda: render_status(found), as_json=as_json)
+    found = invocation(context).open(directory, tracker, model, no_vectors, remember=False).status()
+    terminal(context).show(found, lambda: render_status(found), as_json=as_json)
+
+
+@app.command()
+def stop(context: Context, directory: Directory = HERE, tracker: TrackerFile = None, as_json: Json = False) -> None:
+    """End this workspace's resident process. The next query starts a new one."""
+    from bd_related.resident import control
+
+    stopped = control.stop(invocation(context).host().source(directory, tracker, "").cache)
+    if as_json:
+        terminal(context).print_json({"stopped": stopped})
+    else:
+        terminal(context).print("Stopped the resident process." if stopped else "No resident process is running.")
 
 
 app.add_typer(evaluation, name="eval")
@@ -169,6 +193,7 @@ app.add_typer(evaluation, name="eval")
 
 @app.command()
 def setup(
+    context: Context,
     target: Annotated[Target, Argument(help="A harness's hook, lines in AGENTS.md, or the `bd related` shim.")],
     remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False,
     directory: Directory = HERE,
@@ -191,32 +216,45 @@ def setup(
     else:
         changes = set_up_hook(project_root(directory), target, remove=remove)
     if as_json:
-        output.print_json({"changes": changes})
+        terminal(context).print_json({"changes": changes})
     else:
-        print(changes)
+        terminal(context).print(changes)
 
 
 @app.command()
-def hook(harness: Annotated[Harness, Argument(help="Whose JSON is on stdin.")], no_vectors: NoVectors = False) -> None:
+def hook(
+    context: Context,
+    harness: Annotated[Harness, Argument(help="Whose JSON is on stdin.")],
+    no_vectors: NoVectors = False,
+) -> None:
     """Answer a harness after a tool call. `setup` installs this; it always exits 0."""
-    from bd_related.agents.hook.main import main
+    from bd_related.agents.hook import main, reply
 
-    main([harness, *["--no-vectors"] * no_vectors])
+    run = invocation(context)
+    if run.given is None:
+        main.main([harness, *["--no-vectors"] * no_vectors])
+    else:
+        said = reply.reply_to(harness, run.given, run.host(), run.terminal.err, vectors=not no_vectors)
+        run.terminal.out.buffer.write(said)
 
 
 @app.command()
 def mcp(
-    directory: Directory = HERE, tracker: TrackerFile = None, model: Model = None, no_vectors: NoVectors = False
+    context: Context,
+    directory: Directory = HERE,
+    tracker: TrackerFile = None,
+    model: Model = None,
+    no_vectors: NoVectors = False,
 ) -> None:
     """Offer `related` and `search` as MCP tools over stdio."""
     from bd_related.agents.mcp_server import serve_stdio
-    from bd_related.tracker import open_tracker
 
-    serve_stdio(lambda: open_tracker(directory, tracker, vectors=not no_vectors, model=model))
+    serve_stdio(lambda: invocation(context).open(directory, tracker, model, no_vectors))
 
 
 @app.command()
 def serve(
+    context: Context,
     host: Annotated[str, Option("--host", help="Any address but loopback needs a token.")] = "127.0.0.1",
     port: Annotated[int, Option("--port", metavar="N", min=0, max=65535, help="0 takes a free one.")] = 7337,
     token: Annotated[str | None, Option("--token", help="Required of every request; also BD_RELATED_TOKEN.")] = None,
@@ -226,8 +264,7 @@ def serve(
     no_vectors: NoVectors = False,
 ) -> None:
     """Serve a read-only page and API for finding and following decisions."""
-    from bd_related.tracker import open_tracker
     from bd_related.web.server import serve_forever
 
-    opened = open_tracker(directory, tracker, vectors=not no_vectors, model=model)
+    opened = invocation(context).open(directory, tracker, model, no_vectors)
     serve_forever(opened, host, port, token or os.environ.get("BD_RELATED_TOKEN"))

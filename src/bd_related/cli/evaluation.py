@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from bd_related.cli import output
+from bd_related.cli.invocation import terminal
 from bd_related.cli.options import HERE, Directory, Json, Model, NoVectors, TrackerFile
 from bd_related.errors import BdRelatedError
 
@@ -41,6 +42,7 @@ def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> Non
 
 @evaluation.command()
 def run(
+    context: Context,
     goldset: Goldset = None,
     ranker: Annotated[Ranker, Option("--ranker", help="Ours, or a baseline.")] = "ours",
     run_file: Annotated[Path | None, Option("--run-file", metavar="OUT", help="Write a TREC run.")] = None,
@@ -75,11 +77,12 @@ def run(
     if qrels_file:
         runs.write_qrels(outcomes, qrels_file)
     report = RunReport(ranker=ranker, kinds=summarise(outcomes), unknown_ids=unknown_ids(benches), warnings=warnings)
-    output.show(report, lambda: render_run(report), as_json=as_json)
+    terminal(context).show(report, lambda: render_run(report), as_json=as_json)
 
 
 @evaluation.command()
 def mine(
+    context: Context,
     out: Annotated[Path | None, Option("-o", "--out", metavar="OUT", help="Write here instead of to stdout.")] = None,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
@@ -97,7 +100,7 @@ def mine(
     from bd_related.tracker import open_tracker
 
     _check_outputs([out], [tracker])
-    view, warnings = open_tracker(directory, tracker, vectors=False).view(hand_over=False)
+    view, warnings = open_tracker(directory, tracker, vectors=False).view()
     queries = mine_queries(view)
     lines = "".join(query.to_line() + "\n" for query in queries)
     if not queries:
@@ -105,16 +108,17 @@ def mine(
     if out:
         out.write_text(lines, "utf-8")
     if as_json:
-        output.print_json(
+        terminal(context).print_json(
             {"schema_version": SCHEMA_VERSION, "queries": [q.to_dict() for q in queries], "warnings": warnings}
         )
     else:
         print(f"Wrote {len(queries):,} queries to {out}\n" if out else lines, end="")
-        output.warn(warnings)
+        terminal(context).warn(warnings)
 
 
 @evaluation.command()
 def compare(
+    context: Context,
     goldset: Goldset = None,
     chart: Annotated[
         Path | None, Option("--chart", metavar="OUT", help="Also draw a .png, .svg or .pdf; needs the `plot` extra.")
@@ -150,4 +154,4 @@ def compare(
     )
     if chart:
         draw_chart(table, chart)
-    output.show(table, lambda: render_comparison(table), as_json=as_json)
+    terminal(context).show(table, lambda: render_comparison(table), as_json=as_json)

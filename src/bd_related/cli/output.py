@@ -5,16 +5,14 @@ from __future__ import annotations
 import codecs
 import io
 import json
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
-from bd_related.answers.render import render_answer
 from bd_related.text.harmless import single_line
 
 if TYPE_CHECKING:
-    from bd_related.answers.types import Answer, Report
+    from bd_related.answers.types import Report
     from bd_related.index.build import Progress
 
 _PLAIN = {
@@ -32,49 +30,46 @@ _PLAIN = {
 }
 
 
-def prepare_streams() -> None:
-    """A terminal that is not UTF-8 gets the nearest plain characters."""
-
-    def plain(error: UnicodeError) -> tuple[str, int]:
-        if not isinstance(error, UnicodeEncodeError):
-            raise error
-        return "".join(_PLAIN.get(character, "?") for character in error.object[error.start : error.end]), error.end
-
-    codecs.register_error("bd-related", plain)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="bd-related")
+def _plain(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    return "".join(_PLAIN.get(character, "?") for character in error.object[error.start : error.end]), error.end
 
 
-def print_json(value: object) -> None:
-    utf8 = codecs.lookup(sys.stdout.encoding or "ascii").name == "utf-8"
-    text = json.dumps(value, indent=2, ensure_ascii=not utf8)
-    print(text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}))
+class Terminal:
+    """A caller's streams. One that is not UTF-8 gets the nearest plain characters."""
 
+    def __init__(self, out: TextIO, err: TextIO) -> None:
+        self.out, self.err = out, err
+        codecs.register_error("bd-related", _plain)
+        for stream in (out, err):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="bd-related")
 
-def show(report: Report, render: Callable[[], str], *, as_json: bool) -> None:
-    if as_json:
-        print_json(report.to_dict())
-        return
-    print(render())
-    sys.stdout.flush()
-    warn(report.warnings)
+    def print(self, text: str) -> None:
+        print(text, file=self.out, flush=True)
 
+    def print_json(self, value: object) -> None:
+        utf8 = codecs.lookup(self.out.encoding or "ascii").name == "utf-8"
+        text = json.dumps(value, indent=2, ensure_ascii=not utf8)
+        self.print(text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}))
 
-def show_answer(answer: Answer, *, as_json: bool) -> None:
-    show(answer, lambda: render_answer(answer), as_json=as_json)
+    def show(self, report: Report, render: Callable[[], str], *, as_json: bool) -> None:
+        if as_json:
+            self.print_json(report.to_dict())
+        else:
+            self.print(render())
+            self.warn(report.warnings)
 
+    def warn(self, warnings: list[str]) -> None:
+        for warning in warnings:
+            print(f"Warning: {single_line(warning)}", file=self.err)
 
-def warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        print(f"Warning: {single_line(warning)}", file=sys.stderr)
-
-
-def fail(message: str, *, as_json: bool) -> None:
-    if as_json:
-        print_json({"error": single_line(message)})
-    else:
-        print(f"Error: {single_line(message)}", file=sys.stderr)
+    def fail(self, message: str, *, as_json: bool) -> None:
+        if as_json:
+            self.print_json({"error": single_line(message)})
+        else:
+            print(f"Error: {single_line(message)}", file=self.err)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ def render_status(status: Status) -> str:
     sources = {
         "file": f"{status.source}, written {old} ago",
         "stream": status.source,
-        "live": f"live bd in {status.source}; new edges and deletions may lag by {old}, since the last full export",
+        "live": f"live bd in {status.source}; some changes may lag by {old}, since the last full export",
     }
     waiting = status.vectors_done < status.vectors_total
     progress = "; more are on their way" if status.writer_running else "; `bd-related index` adds the rest"
@@ -26,6 +26,7 @@ def render_status(status: Status) -> str:
         "Reasons": "" if reasons is None else f"{reasons:.0%} of closed tickets have a usable close reason",
         "Model": status.model or "none (--no-vectors)",
         "Vectors": f"{status.vectors_done:,} of {status.vectors_total:,}{progress * waiting}" if status.model else "",
+        "Resident": f"process {status.resident_pid}; `bd-related stop` ends it" if status.resident_pid else "none",
         "Embedded": f"{status.embedded:,} texts in this run" if isinstance(status, Indexed) and status.model else "",
     }
     table = "\n".join(f"{name:10} {single_line(value)}" for name, value in rows.items() if value)

@@ -1,24 +1,62 @@
 """From arguments to an exit code: 0 for any answer, 1 for any error. To a harness, 2 would mean "block"."""
 
-import gc
-import os
-import sys
+from __future__ import annotations
 
-from bd_related.cli import output, queries
+import gc
+import sys
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TextIO
+
+import typer
+
+from bd_related.cli.app import app
+from bd_related.cli.invocation import Invocation
+from bd_related.cli.output import Terminal
 from bd_related.errors import BdRelatedError, first_line
 
-COMMANDS = ("related", "search", "decisions", "index", "status", "eval", "setup", "hook", "mcp", "serve")
+if TYPE_CHECKING:
+    from bd_related.host import Host
+
+_FORWARDED = ("related", "search", "decisions", "hook")  # they only read, and end soon
+_SERVERS = ("mcp", "serve")
 _SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--version", "--help", "-h")
 
 
 def run(arguments: list[str]) -> int:
-    output.prepare_streams()
+    """In the caller's own process."""
+    command = _command_first(arguments)[0]
+    if command in _FORWARDED:
+        gc.disable()  # the process is short, and collecting during imports is a twentieth of its time
+    code = _run(arguments, Invocation(Terminal(sys.stdout, sys.stderr), partial(_own_host, command, arguments)))
+    gc.freeze()
+    return code
+
+
+def run_for_caller(arguments: list[str], host: Host, given: bytes, out: TextIO, err: TextIO) -> int:
+    """In the resident process."""
+    from bd_related.resident.server import DeclinedError
+
+    command = _command_first(arguments)[0]
+    if command not in _FORWARDED or {"--help", "-h"} & set(arguments) or (command == "hook" and not given):
+        raise DeclinedError
+    return _run(arguments, Invocation(Terminal(out, err), lambda: host, given))
+
+
+def _own_host(command: str, arguments: list[str]) -> Host:
+    from bd_related.host import Host
+    from bd_related.resident.client import signpost_for
+    from bd_related.resident.control import OwnProcess
+
+    if command in _FORWARDED:
+        return OwnProcess(hurried=True, signpost=signpost_for(arguments))
+    return OwnProcess(hurried=command == "mcp") if command in _SERVERS else Host()
+
+
+def _run(arguments: list[str], invocation: Invocation) -> int:
     try:
-        code = _dispatch(arguments)
-        sys.stdout.flush()
+        return _dispatch(_command_first(arguments), invocation)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again on its way out
-        return 0
+        raise
     except KeyboardInterrupt:
         message = "interrupted; what was indexed so far is kept"
     except MemoryError:
@@ -27,32 +65,30 @@ def run(arguments: list[str]) -> int:
         message = f"{error.filename}: {first_line(error)}" if error.filename else first_line(error)
     except BdRelatedError as error:
         message = str(error)
-    else:
-        return code
-    output.fail(message, as_json="--json" in arguments)
+    invocation.terminal.fail(message, as_json="--json" in arguments)
     return 1
 
 
-def _dispatch(arguments: list[str]) -> int:
-    command, *rest = arguments = _command_first(arguments)
-    if command in ("related", "search") and (options := queries.parse_plainly(command, rest)):
-        gc.disable()  # the process is short, and collecting during imports is a twentieth of its time
-        queries.answer(**options)
-        gc.freeze()
-        return 0
-    import typer
-
-    from bd_related.cli.app import app
-
+def _dispatch(arguments: list[str], invocation: Invocation) -> int:
+    """Without typer's own `main`, which would give a closed pipe and Ctrl+C other exit codes."""
     try:
-        return int(app(arguments, prog_name="bd-related", standalone_mode=False) or 0)
+        with _commands().make_context("bd-related", list(arguments), obj=invocation) as context:
+            _commands().invoke(context)
+    except typer.Exit as done:
+        return done.exit_code
     except typer.Abort as error:
         raise KeyboardInterrupt from error
     except typer.TyperException as error:
         said = getattr(error, "format_message", error.__str__)()
-        if command == "related" and "extra argument" in said:
-            said = f"{rest[0]!r} is no command, and only one ID is taken; for words, use `bd-related search TEXT`"
+        if arguments[0] == "related" and "extra argument" in said:
+            said = f"{arguments[1]!r} is no command, and only one ID is taken; for words, use `bd-related search TEXT`"
         raise BdRelatedError(f"{said.rstrip('.')}; see `bd-related --help`") from error
+    return 0
+
+
+@cache
+def _commands() -> Any:
+    return typer.main.get_command(app)
 
 
 def _command_first(arguments: list[str]) -> list[str]:
@@ -60,7 +96,7 @@ def _command_first(arguments: list[str]) -> list[str]:
     place = 0
     while place < len(arguments) and (word := arguments[place]).startswith("-") and word != "--":
         place += 1 if word in _SWITCHES or "=" in word or (word[1:2] != "-" and len(word) > 2) else 2
-    if place < len(arguments) and arguments[place] in COMMANDS:
+    if place < len(arguments) and arguments[place] in _commands().commands:
         end = arguments.index("--", place) if "--" in arguments[place:] else len(arguments)
         return [*arguments[place:end], *arguments[:place], *arguments[end:]]
     if place >= len(arguments) and {"--version", "--help", "-h"} & set(arguments):

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from bd_related.caller import Caller
 from bd_related.files import read_state, write_state
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -35,12 +36,12 @@ class ModelFiles:
         return not self.onnx or (os.path.isfile(self.onnx) and os.path.isfile(self.tokenizer))
 
 
-def choose_model(asked: str | None, cache: Path) -> str:
+def choose_model(asked: str | None, cache: Path, caller: Caller) -> str:
     """The option, else the environment, else what this cache remembers. A folder is named by its full path."""
-    name = asked or os.environ.get("BD_RELATED_MODEL") or str(read_state(cache / CHOICE_FILE).get("name", ""))
+    name = asked or caller.setting("BD_RELATED_MODEL") or str(read_state(cache / CHOICE_FILE).get("name", ""))
     if not name or name in _DEFAULT_ALIASES:
         return DEFAULT_MODEL
-    return os.path.realpath(name) if os.path.isdir(name) else name
+    return os.path.realpath(caller.folder / name) if os.path.isdir(caller.folder / name) else name
 
 
 def remember_model(name: str, cache: Path) -> None:

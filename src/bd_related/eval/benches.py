@@ -30,11 +30,11 @@ def open_benches(
     for labels, export in loaded:
         place = (export, None) if export and export.is_dir() and goldset and goldset.is_dir() else (directory, export)
         opened = open_tracker(*place, vectors=vectors, model=model, remember=False)
-        view, said = opened.view(hand_over=False)
+        view, said = opened.view()
         unread = view.snapshot.history != opened.state.git_stamp
         if opened.source.live or unread or (opened.model and view.snapshot.needs_embedding):
             write_now(opened.source, opened.model, progress=progress)
-            view, said = opened.view(hand_over=False)
+            view, said = opened.view()
         queries = labels.queries if labels else mine(view)
         if not queries:
             raise BdRelatedError(

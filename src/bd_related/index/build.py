@@ -4,12 +4,14 @@ import zlib
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from bd_related.cache import digest, key_of
 from bd_related.document import BLOCKS, DISCOVERED, DUPLICATES, PARENT, SUPERSEDES, Document, Kind, Link
 from bd_related.index.arrays import Table
+from bd_related.index.cores import mapped
 from bd_related.index.segment import (
     DOCUMENT,
     EDGE,
@@ -32,7 +34,7 @@ from bd_related.text.tokens import count_terms
 
 Progress = Callable[[str, int, int], None]  # a stage's name, how much of it is done, and its size
 MENTION = "mention"
-_BATCH = 1000  # documents in a new segment, which bounds the memory that tokenizing takes
+_BATCH = 500  # documents in a new segment, which bounds the memory that tokenizing takes
 _EDGES = {
     PARENT: Edge.PARENT,
     BLOCKS: Edge.BLOCKS,
@@ -53,10 +55,11 @@ def build_segments(
 ) -> list[Segment]:
     """At least one."""
     segments = []
-    for start in range(0, len(documents) or 1, _BATCH):
-        segments.append(build_segment(documents[start : start + _BATCH], mentions))
+    batches = [documents[start : start + _BATCH] for start in range(0, len(documents) or 1, _BATCH)]
+    for segment in mapped(partial(build_segment, mentions=mentions), batches):
+        segments.append(segment)
         if progress and documents:
-            progress("Words and graph", min(start + _BATCH, len(documents)), len(documents))
+            progress("Words and graph", min(len(segments) * _BATCH, len(documents)), len(documents))
     return segments
 
 

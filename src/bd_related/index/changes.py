@@ -21,7 +21,7 @@ Join = Callable[[Sequence[Document]], list[Document]]  # gives tickets the commi
 def updated(old: Snapshot | None, state: SourceState, join: Join, progress: Progress | None = None) -> Snapshot:
     """What changed is laid over `old`, unless all has to be read again."""
     if old is None or (old.stamp.memories, old.stamp.commits) != (state.stamp.memories, state.stamp.commits):
-        return _built_anew(state, join, progress)
+        return built_anew(state, join, progress)
     if old.stamp == state.stamp:
         return old
 
@@ -35,7 +35,7 @@ def updated(old: Snapshot | None, state: SourceState, join: Join, progress: Prog
 
     prefixes = prefixes_of(changed) | _prefixes_in_use(old, alive)
     if Mentions(prefixes).prefixes != old.mentions.prefixes:  # what counts as a mention has changed everywhere
-        return _built_anew(state, join, progress)
+        return built_anew(state, join, progress)
     new = _overlaid(old, alive, changed, progress)
     return replace(new, lines=scan.lines, stamp=state.stamp, prefixes=tuple(sorted(prefixes)), warnings=scan.warnings)
 
@@ -57,7 +57,7 @@ def rejoined(old: Snapshot, history: History, progress: Progress | None = None) 
     return replace(new, history=history.snapshot.stamp.export, numbered_files=history.numbered_files(tickets))
 
 
-def _built_anew(state: SourceState, join: Join, progress: Progress | None) -> Snapshot:
+def built_anew(state: SourceState, join: Join, progress: Progress | None) -> Snapshot:
     scan = scan_export(state.read_export(), np.empty(0, LINE), memories=state.stamp.memories)
     documents = [*join(scan.documents), *state.read_markdown()]
     prefixes = tuple(sorted(prefixes_of(documents)))

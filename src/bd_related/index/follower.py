@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import threading
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bd_related.cache import prepare
-from bd_related.document import Document
-from bd_related.errors import first_line
+from bd_related.document import Document, Kind
+from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import version_of
+from bd_related.index.arrays import Keys, contains
 from bd_related.index.snapshot import Snapshot, load_snapshot, save_snapshot
 from bd_related.index.vectors import Vectors, load_vectors, vectors_path
+from bd_related.index.view import View
+from bd_related.locks import in_turn
 from bd_related.sources.state import SourceState
 
 if TYPE_CHECKING:  # a query on an unchanged tracker does not load what builds an index
@@ -21,74 +26,113 @@ if TYPE_CHECKING:  # a query on an unchanged tracker does not load what builds a
 
 SNAPSHOT_FILE = "snapshot.bin"
 OVERLAY_LIMIT = 200  # changed documents; tokenizing more on every query would cost more than publishing once
+REWRITE_SECONDS = 10.0  # an export that has stood still for so long is complete
+_FEWEST_LOST = 3  # tickets; fewer are as likely to have been deleted
 
 
 class Follower:
-    """`model` is None for words and graph alone. `unsaved` says why the cache could not be written, if so."""
+    """Safe to share between threads. `model` is None for words and graph alone.
+
+    `unsaved` says why the cache could not be written, if so.
+    """
 
     def __init__(self, cache: Path, model: str | None) -> None:
         self._cache = cache
         self._snapshot_file = cache / SNAPSHOT_FILE
         self._vectors_file = vectors_path(cache, model) if model else None
+        self._lock = threading.RLock()
         self._versions: dict[Path, str] = {}
         self._published: Snapshot | None = None
         self._latest: Snapshot | None = None
         self._vectors: Vectors | None = None
         self._history: History | None = None
+        self._view: View | None = None
         self.unsaved = ""
+
+    @property
+    def has_snapshot(self) -> bool:
+        """It does not wait for a first build by another thread."""
+        if self._latest is None and self._lock.acquire(blocking=self._snapshot_file.exists()):
+            try:
+                self._load()
+            finally:
+                self._lock.release()
+        return self._latest is not None
 
     @property
     def has_overlay(self) -> bool:
         """Whether the latest snapshot is ahead of the published one."""
         return self._latest is not None and self._published is not None and self._latest.stamp != self._published.stamp
 
-    def follow(self, state: SourceState, *, publish: bool = False, progress: Progress | None = None) -> Snapshot:
-        """Publishes when told to, when there is no snapshot, or when the overlay has grown large.
+    def view(self, state: SourceState, as_of: float | None = None) -> View:
+        """The view of now is kept, with all that it has worked out."""
+        with self._lock:
+            snapshot = self.follow(state)
+            if as_of is not None:
+                return View(snapshot, as_of)
+            if self._view is None or self._view.snapshot is not snapshot:
+                self._view = View(snapshot)
+            return self._view
 
-        Only the writer tells it to, and only then is git asked for new commits.
-        """
-        if self._was_replaced(self._snapshot_file) and (loaded := load_snapshot(self._snapshot_file)):
-            self._published = self._latest = loaded
-        if self._latest is None or self._latest.stamp != state.stamp:
-            from bd_related.index.changes import updated
-
-            self._latest = updated(self._published, state, self._joined if state.stamp.commits else list, progress)
-        built_anew = self._published is None or self._latest.segments[0] is not self._published.segments[0]
-        reads_git = publish and self._latest.history != state.git_stamp
-        if reads_git:
-            from bd_related.index.changes import rejoined
-            from bd_related.index.history import read_history
-
-            self._latest = rejoined(self._latest, read_history(self._cache, state, self._latest), progress)
-        if built_anew or reads_git or self._latest.overlay_size > OVERLAY_LIMIT or (publish and self.has_overlay):
-            self._published = self._latest = self._latest.compacted()
-            self._save(self._latest, must=publish)
-        if self._vectors_file and self._was_replaced(self._vectors_file):
-            self._vectors = load_vectors(self._vectors_file)
-        if self._latest.vectors is not self._vectors:
-            self._latest = replace(self._latest, vectors=self._vectors)
-        return self._latest
+    def follow(self, state: SourceState, progress: Progress | None = None) -> Snapshot:
+        """The result has another stamp than `state` while the export is being rewritten."""
+        with self._lock:
+            self._load()
+            if self._latest is None:
+                with in_turn(self._cache):  # of several callers, one builds
+                    self._load()
+                    latest = self._update(state, progress)
+            else:
+                latest = self._update(state, progress)
+            if self._vectors_file and self._was_replaced(self._vectors_file):
+                self._vectors = load_vectors(self._vectors_file)
+            self._latest = latest if latest.vectors is self._vectors else replace(latest, vectors=self._vectors)
+            return self._latest
 
     def history(self) -> History | None:
         """As the writer last read it."""
         from bd_related.index.history import HISTORY_FILE, load_history
 
-        if self._was_replaced(self._cache / HISTORY_FILE):
-            self._history = load_history(self._cache)
-        return self._history
+        with self._lock:
+            if self._was_replaced(self._cache / HISTORY_FILE):
+                self._history = load_history(self._cache)
+            return self._history
+
+    def _load(self) -> None:
+        if self._was_replaced(self._snapshot_file) and (loaded := load_snapshot(self._snapshot_file)):
+            self._published = self._latest = loaded
+
+    def _update(self, state: SourceState, progress: Progress | None) -> Snapshot:
+        """Publishes when all had to be built, or when the overlay has grown large."""
+        last = self._latest
+        if last and last.stamp == state.stamp:
+            return last
+        from bd_related.index.changes import updated
+
+        try:
+            new = updated(self._published, state, self._joined if state.stamp.commits else list, progress)
+        except BdRelatedError:
+            if last and _just_rewritten(last, state):
+                return last
+            raise
+        if last and _just_rewritten(last, state) and _mostly_lost(_tickets(last), _tickets(new)):
+            return last
+        built_anew = self._published is None or new.segments[0] is not self._published.segments[0]
+        if built_anew or new.overlay_size > OVERLAY_LIMIT:
+            new = self._published = new.compacted()
+            self._save(new)
+        return new
 
     def _joined(self, documents: Sequence[Document]) -> list[Document]:
         history = self.history() if documents else None
         return [history.joined(document) if history else document for document in documents]
 
-    def _save(self, snapshot: Snapshot, *, must: bool) -> None:
+    def _save(self, snapshot: Snapshot) -> None:
         try:
             prepare(self._cache)
             save_snapshot(snapshot, self._snapshot_file)
             self.unsaved = ""
         except OSError as error:
-            if must:
-                raise
             self.unsaved = f"the cache in {self._cache} cannot be written ({first_line(error)}), so answers are slower"
 
     def _was_replaced(self, path: Path) -> bool:
@@ -97,3 +141,19 @@ class Follower:
         replaced = self._versions.get(path, "") != version
         self._versions[path] = version
         return replaced
+
+
+def _just_rewritten(last: Snapshot, state: SourceState) -> bool:
+    """In place: a file that took another's place by a rename is whole. A file's stamp begins with its inode."""
+    same_file = last.stamp.export.partition(":")[0] == state.stamp.export.partition(":")[0]
+    return state.kind == "file" and same_file and abs(time.time() - state.dated) < REWRITE_SECONDS
+
+
+def _tickets(snapshot: Snapshot) -> Keys:
+    keys: Keys = snapshot.documents["key"][snapshot.alive & (snapshot.documents["kind"] == Kind.TICKET)]
+    return keys
+
+
+def _mostly_lost(before: Keys, after: Keys) -> bool:
+    kept = int(contains(before, after).sum())
+    return len(before) - kept >= max(_FEWEST_LOST, len(after) + 1)

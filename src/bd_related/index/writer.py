@@ -9,21 +9,25 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from bd_related.cache import key_of, prepare
 from bd_related.embed.encoder import Encoder
 from bd_related.embed.loading import load_encoder, prepare_model
-from bd_related.embed.models import CHOICE_FILE, ModelFiles, choose_model
+from bd_related.embed.models import CHOICE_FILE, ModelFiles
 from bd_related.errors import BdRelatedError, ModelError, first_line
-from bd_related.index import background
 from bd_related.index.arrays import Keys, contains
 from bd_related.index.build import Progress
-from bd_related.index.follower import Follower
-from bd_related.index.snapshot import Snapshot
+from bd_related.index.changes import rejoined
+from bd_related.index.follower import SNAPSHOT_FILE, Follower
+from bd_related.index.history import read_history
+from bd_related.index.notes import clear_failure
+from bd_related.index.snapshot import Snapshot, save_snapshot
 from bd_related.index.vectors import Matrix, Vectors, save_vectors, vectors_path
+from bd_related.locks import RESIDENT_LOCK, WRITER_LOCK
 from bd_related.sources.beads.client import BdError, BdMissingError
 from bd_related.sources.source import Source
+from bd_related.sources.state import Look, SourceState
 from bd_related.text.passages import model_text, passages_of, without_ids
 
 _MOST_THREADS = 4  # a small model gains nothing from more
@@ -31,7 +35,7 @@ _DRAFT_SECONDS = 60.0  # a draft that has not grown for this long was left by a 
 _BATCH_SECONDS = 3.0  # the most work that a killed writer loses
 _SAVING_SHARE = 10  # a batch takes at least so many times as long as saving the whole file did
 _AT_ONCE = 128  # texts given to the model together; among so many, several have the same length
-_KEPT_ON_REBUILD = (".gitignore", CHOICE_FILE, background.WRITER_LOCK, background.FOREGROUND_LOCK)
+_KEPT_ON_REBUILD = (".gitignore", CHOICE_FILE, WRITER_LOCK, RESIDENT_LOCK)
 
 
 def write_now(
@@ -50,42 +54,45 @@ def write_now(
     prepare(cache)
     no_model = None
     try:
-        # A background writer sees the first lock taken, and leaves after its batch.
-        with FileLock(cache / background.FOREGROUND_LOCK), FileLock(cache / background.WRITER_LOCK):
+        with FileLock(cache / WRITER_LOCK):  # the resident process lets go of it after each step
             if rebuild:
                 for path in cache.iterdir():
                     if path.name not in _KEPT_ON_REBUILD and path.is_file():
                         path.unlink(missing_ok=True)
             failure = _export_or_fall_back(source)
-            writer = _Writer(source, model, min(os.cpu_count() or 1, _MOST_THREADS), progress)
+            writer = Writer(Follower(cache, model), min(os.cpu_count() or 1, _MOST_THREADS), progress)
+            remove_drafts(cache)
             try:
-                embedded = writer.run(lambda: False)
+                while writer.embed_some(_settled(writer, source), cache, model):
+                    pass
             except ModelError as error:
                 no_model = error
             if then:
-                then(writer.catch_up(), cache, progress)
+                then(_settled(writer, source), cache, progress)
     except OSError as error:
         raise BdRelatedError(f"cannot write the cache in {cache}: {first_line(error)}") from error
     if no_model:
         raise no_model
     if failure:
         raise BdRelatedError(f"{failure}; an older copy was indexed instead")
-    return embedded
+    return writer.embedded
 
 
-def write_in_background(source: Source, model: str | None) -> None:
-    """Gives way to `bd-related index`, and stops when another model is chosen."""
-    cache = source.cache
-    chosen = choose_model(None, cache)
+def remove_drafts(cache: Path) -> None:
+    for draft in cache.glob("*.tmp"):
+        with contextlib.suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _DRAFT_SECONDS:
+                draft.unlink()
 
-    def give_way() -> bool:
-        return background.is_held(cache / background.FOREGROUND_LOCK) or choose_model(None, cache) != chosen
 
-    with contextlib.suppress(Timeout), FileLock(cache / background.WRITER_LOCK, timeout=0.3):
-        try:
-            _Writer(source, model, 1, None, detached=True).run(give_way)
-        except (BdRelatedError, OSError) as error:
-            background.note_failure(cache, model, first_line(error))
+def _settled(writer: "Writer", source: Source) -> Snapshot:
+    """Waits while the export is being rewritten."""
+    while True:
+        state = source.poll(Look.AT_COPY)
+        snapshot = writer.catch_up(state, source.cache)
+        if snapshot.stamp == state.stamp:
+            return snapshot
+        time.sleep(0.2)
 
 
 def _export_or_fall_back(source: Source) -> BdError | None:
@@ -94,80 +101,66 @@ def _export_or_fall_back(source: Source) -> BdError | None:
         source.export(background=False)
     except BdError as error:
         try:
-            source.poll(ask_bd=False)
+            source.poll(Look.AT_COPY)
         except BdRelatedError:
             raise error from None
         return None if isinstance(error, BdMissingError) else error
     return None
 
 
-class _Writer:
-    def __init__(
-        self, source: Source, model: str | None, threads: int, progress: Progress | None, *, detached: bool = False
-    ) -> None:
-        self._source = source
-        self._model = model
+class Writer:
+    """Its caller holds the writer's lock during each step. `embedded` counts the texts that it has embedded."""
+
+    def __init__(self, follower: Follower, threads: int, progress: Progress | None = None) -> None:
+        self._follower = follower
         self._threads = threads
         self._progress = progress
-        self._detached = detached
-        self._follower = Follower(source.cache, model)
+        self._files: ModelFiles | None = None
         self._encoder: Encoder | None = None
-        self._count = 0
+        self._saving_seconds = 0.0
+        self.embedded = 0
 
-    def run(self, give_way: Callable[[], bool]) -> int:
-        for draft in self._source.cache.glob("*.tmp"):
-            with contextlib.suppress(OSError):
-                if time.time() - draft.stat().st_mtime > _DRAFT_SECONDS:
-                    draft.unlink()
-        snapshot = self.catch_up()
-        files = prepare_model(self._model) if self._model and len(snapshot.text_keys) else None
-        while not give_way():
-            if files:
-                background.clear_failure(self._source.cache)
-                for _ in self._embed(snapshot, files):
-                    if give_way() or self.catch_up().stamp != snapshot.stamp:
-                        break
-            before, snapshot = snapshot, self.catch_up()
-            if (snapshot.stamp, snapshot.history) == (before.stamp, before.history):
-                break
-        return self._count
+    def catch_up(self, state: SourceState, cache: Path, overlay_limit: int = -1) -> Snapshot:
+        """Reads new commits, and publishes unless only `overlay_limit` documents have changed."""
+        snapshot = self._follower.follow(state, self._progress)
+        is_ahead = self._follower.has_overlay and snapshot.overlay_size > overlay_limit
+        if snapshot.history != state.git_stamp:
+            snapshot = rejoined(snapshot, read_history(cache, state, snapshot), self._progress)
+        elif not is_ahead and not self._follower.unsaved:
+            return snapshot
+        save_snapshot(snapshot, cache / SNAPSHOT_FILE)
+        self._follower.unsaved = ""
+        return self._follower.follow(state)
 
-    def catch_up(self) -> Snapshot:
-        if self._detached:
-            with contextlib.suppress(BdError):
-                self._source.export(background=True)
-        return self._follower.follow(self._source.poll(ask_bd=False), publish=True, progress=self._progress)
-
-    def _embed(self, snapshot: Snapshot, files: ModelFiles) -> Iterator[None]:
-        """Drops the vectors that nothing needs, adds the missing ones, and yields after saving each batch."""
-        path = vectors_path(self._source.cache, files.name)
+    def embed_some(self, snapshot: Snapshot, cache: Path, model: str | None) -> bool:
+        """Drops the vectors that nothing needs, and adds one batch of the missing ones. False when none was."""
         old, wanted = snapshot.vectors, snapshot.text_keys
+        if model is None or not len(wanted):
+            return False
+        if self._files is None or not self._files.present:
+            self._files = prepare_model(model)
+        files, path = self._files, vectors_path(cache, model)
+        clear_failure(cache)
         usable = old is not None and old.model.key == files.key
         vectors = replace(old, model=files).only(wanted) if old and usable else Vectors.empty(files)
-        if old is None or old.model != files or len(old.keys) != len(vectors.keys):
-            save_vectors(vectors, path)
-        missing = wanted[~contains(vectors.keys, wanted)]
-        saving = 0.0
-        texts = most_useful_first(snapshot, missing)
-        while batch := self._batch(
-            texts, files, max(_BATCH_SECONDS, _SAVING_SHARE * saving), len(wanted), len(vectors.keys)
-        ):
-            started = time.monotonic()
+        texts = most_useful_first(snapshot, wanted[~contains(vectors.keys, wanted)])
+        batch = self._batch(texts, files, len(wanted), len(vectors.keys))
+        started = time.monotonic()
+        if batch:
             vectors = vectors.plus(np.array(list(batch), np.uint64), np.stack(list(batch.values())))
+        if batch or old is None or old.model != files or len(old.keys) != len(vectors.keys):
             save_vectors(vectors, path)
-            saving = time.monotonic() - started
-            yield
+        self._saving_seconds = time.monotonic() - started
+        return bool(batch)
 
-    def _batch(
-        self, texts: Iterator[str], files: ModelFiles, seconds: float, total: int, done: int
-    ) -> dict[int, Matrix]:
-        """As many of `texts` as take about `seconds`, by their keys."""
+    def _batch(self, texts: Iterator[str], files: ModelFiles, total: int, done: int) -> dict[int, Matrix]:
+        """As many of `texts` as there is time for, by their keys."""
         batch: dict[int, Matrix] = {}
-        end = time.monotonic() + seconds
+        end = time.monotonic() + max(_BATCH_SECONDS, _SAVING_SHARE * self._saving_seconds)
         while time.monotonic() < end and (some := list(islice(texts, _AT_ONCE))):
             self._encoder = self._encoder or load_encoder(files, self._threads)
             batch.update(zip(map(key_of, some), self._encoder.encode(some), strict=True))
-            self._count += len(some)
+            self.embedded += len(some)
             if self._progress:
                 self._progress("Vectors", done + len(batch), total)
         return batch

@@ -1,18 +1,23 @@
 """Where tickets come from: an export file, a stream, or a workspace with its settings and perhaps a live bd."""
 
+import contextlib
 import sys
 import time
 from dataclasses import replace
 from pathlib import Path
 
 from bd_related.cache import cache_folder, digest, key_of
+from bd_related.caller import Caller
 from bd_related.document import Document
 from bd_related.errors import BdRelatedError
 from bd_related.files import readable, stamp_of
 from bd_related.sources.lines import read_lines
 from bd_related.sources.settings import load_settings
-from bd_related.sources.state import SourceState, Stamp, read_file
-from bd_related.sources.workspace import Workspace, find_workspace, git_stamp
+from bd_related.sources.state import Look, SourceState, Stamp, read_file
+from bd_related.sources.workspace import Workspace, find_workspace, git_stamp, workspace_at
+from bd_related.times import age
+
+_FLUSH_SECONDS = 35.0  # bd on SQLite writes its export up to 30 s after a change
 
 
 class Source:
@@ -25,11 +30,15 @@ class Source:
         self.cache = cache_folder(str(path.resolve()), None)
         self.arguments: list[str] = ["file", str(path)]
 
-    def poll(self, *, ask_bd: bool = True) -> SourceState:
+    def poll(self, look: Look = Look.FOR_CHANGES) -> SourceState:
         return read_file(self.path)
 
     def export(self, *, background: bool) -> None:
         """Take a full export, where the tracker is live."""
+
+    def routed(self, id: str) -> "Source | None":
+        """The other tracker that bd would ask for this ID."""
+        return None
 
 
 class StreamSource(Source):
@@ -43,31 +52,32 @@ class StreamSource(Source):
         self.cache = cache_folder("standard input", None)
         self.arguments = []
 
-    def poll(self, *, ask_bd: bool = True) -> SourceState:
+    def poll(self, look: Look = Look.FOR_CHANGES) -> SourceState:
         return self._state
 
 
 class WorkspaceSource(Source):
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self.cache = cache_folder(str(workspace.beads), workspace.beads)
-        self.arguments = ["workspace", str(workspace.beads)]
+        self.workspace = workspace
+        self.path = workspace.home
+        self.cache = cache_folder(str(workspace.home), workspace.home)
+        self.arguments = ["workspace", str(workspace.home)]
         self._live = None
         if workspace.dolt_mode:
             from bd_related.sources.beads.live import Live
 
             self._live, self.live = Live(workspace, self.cache), True
 
-    def poll(self, *, ask_bd: bool = True) -> SourceState:
-        beads = self._workspace.beads
+    def poll(self, look: Look = Look.FOR_CHANGES) -> SourceState:
+        beads = self.workspace.beads
         settings = load_settings(beads)
         if self._live:
-            found = self._live.poll(ask_bd=ask_bd, memories=settings.memories)
-        elif export := self._workspace.export:
-            found = read_file(export)
+            found = self._live.poll(look, memories=settings.memories)
+        elif export := self.workspace.export:
+            found = _beside_sqlite(read_file(export), beads)
         else:
             raise BdRelatedError(f"{beads} has neither issues.jsonl nor a Dolt database; export one, or use --tracker")
-        warnings = (*self._workspace.warnings, *settings.warnings, *found.warnings)
+        warnings = (*self.workspace.warnings, *settings.warnings, *found.warnings)
         moved = git_stamp(beads.parent) if settings.commits else ""
         stamp = found.stamp._replace(memories=settings.memories, commits=bool(moved))
         found = replace(found, warnings=warnings, stamp=stamp, repository=beads.parent, git_stamp=moved)
@@ -75,13 +85,20 @@ class WorkspaceSource(Source):
 
     def export(self, *, background: bool) -> None:
         if self._live:
-            self._live.export(background=background, memories=load_settings(self._workspace.beads).memories)
+            self._live.export(background=background, memories=load_settings(self.workspace.beads).memories)
+
+    def routed(self, id: str) -> Source | None:
+        from bd_related.sources.routes import routed
+
+        other = routed(self.workspace, id)
+        return WorkspaceSource(other) if other else None
 
 
-def open_source(directory: Path, tracker: Path | None, beads_dir: str = "") -> Source:
+def open_source(directory: Path, tracker: Path | None, caller: Caller, beads_dir: str = "") -> Source:
     """The export `tracker`, or else the workspace found from `directory`. `beads_dir` stands in for BEADS_DIR."""
     if tracker is None:
-        return WorkspaceSource(find_workspace(directory, beads_dir))
+        return WorkspaceSource(find_workspace(directory, caller, beads_dir))
+    tracker = caller.folder / tracker
     with readable(tracker):
         if str(tracker) == "-" or tracker.is_fifo():
             return StreamSource(tracker)
@@ -91,9 +108,29 @@ def open_source(directory: Path, tracker: Path | None, beads_dir: str = "") -> S
     return Source(tracker.absolute())
 
 
-def reopen_source(arguments: list[str]) -> Source:
+def reopen_source(arguments: list[str], caller: Caller) -> Source:
     kind, path = arguments
-    return Source(Path(path)) if kind == "file" else WorkspaceSource(Workspace(Path(path)))
+    if kind == "file":
+        return Source(Path(path))
+    if workspace := workspace_at(Path(path), caller, []):
+        return WorkspaceSource(workspace)
+    raise BdRelatedError(f"{path} is no workspace any more")
+
+
+def _beside_sqlite(found: SourceState, beads: Path) -> SourceState:
+    """Warns when the database has changes that were never written to the export."""
+    changed = 0.0
+    for file in (*beads.glob("*.db"), *beads.glob("*.db-wal")):
+        with contextlib.suppress(OSError):  # the log comes and goes, and is empty while it is only read
+            if file.suffix == ".db" or file.stat().st_size:
+                changed = max(changed, file.stat().st_mtime)
+    if changed - found.dated <= _FLUSH_SECONDS:
+        return found
+    warning = (
+        f"{Path(found.name).name} is {age(time.time() - found.dated)} old and older than the database beside it, "
+        "so it may be stale; `bd sync --flush-only` writes it again"
+    )
+    return replace(found, warnings=(warning,), stale=warning)
 
 
 def _with_markdown(found: SourceState, root: Path, globs: tuple[str, ...]) -> SourceState:

@@ -2,12 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from bd_related.document import Document
 from bd_related.files import readable, stamp_of
 from bd_related.sources.lines import Lines, check_size, read_lines
+
+
+class Look(Enum):
+    """How much trouble to take with a live tracker."""
+
+    AT_COPY = auto()  # bd is not asked
+    FOR_CHANGES = auto()
+    CLOSELY = auto()  # a ticket is missing
 
 
 class Stamp(NamedTuple):
@@ -24,7 +33,8 @@ class SourceState:
     """`kind` is `file`, `stream` or `live`.
 
     `dated` is when the file was written, or when the last full export of a live tracker began.
-    `stale` is the one of the warnings that says an old copy stands in for bd.
+    `stale` is what the warnings say of an old copy that stands in for the tracker.
+    `unreachable` means that bd failed just now.
     `exclusive` means that asking bd can lock out an agent's own bd.
     `repository` is where commits are read. `git_stamp` stands apart from `stamp`, since no query waits for them.
     """
@@ -37,6 +47,7 @@ class SourceState:
     warnings: tuple[str, ...] = ()
     read_markdown: Callable[[], Sequence[Document]] = tuple
     stale: str = ""
+    unreachable: bool = False
     export_due: bool = False
     exclusive: bool = False
     repository: Path | None = None

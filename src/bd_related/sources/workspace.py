@@ -1,21 +1,47 @@
 """Finding the `.beads` folder the way bd does."""
 
 import os
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from bd_related.cache import key_of
-from bd_related.errors import BdRelatedError
+from bd_related.caller import Caller
+from bd_related.errors import BdRelatedError, NoWorkspaceError
 from bd_related.files import read_state, read_text, readable, version_of
 
 _EXPORTS = ("issues.jsonl", "beads.jsonl")
 _DOLT_FOLDERS = ("dolt", "embeddeddolt")
+_SERVER_VARIABLES = ("BEADS_DOLT_SERVER_MODE", "BEADS_DOLT_SHARED_SERVER")
+# Flat or nested under `dolt`. Loading a YAML parser for these two keys would add a tenth to a claim.
+_SERVER_SETTING = re.compile(
+    r"""^[^#\n]*\b(?:shared-server["']?:\s*["']?(?:true|1)|mode["']?:\s*["']?server)\b""", re.IGNORECASE | re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """`origin` is the folder that was found, whose redirect may have led to `beads`."""
+
     beads: Path
+    origin: Path
+    caller: Caller
     warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def database(self) -> str:
+        """The origin's own database on the target's server, which bd keeps when it follows a redirect."""
+        if self.origin == self.beads:
+            return ""
+        own, target = (read_state(b / "metadata.json").get("dolt_database") for b in (self.origin, self.beads))
+        return own if isinstance(own, str) and own != target else ""
+
+    @property
+    def home(self) -> Path:
+        """Where bd is run and our files are kept."""
+        return self.origin if self.database else self.beads
 
     @property
     def export(self) -> Path | None:
@@ -24,17 +50,29 @@ class Workspace:
         names = [named] if isinstance(named, str) and named not in ("", "interactions.jsonl") else []
         return next((path for name in (*names, *_EXPORTS) if os.path.lexists(path := self.beads / name)), None)
 
-    @property
+    @cached_property
     def dolt_mode(self) -> str | None:
-        """`server` or `embedded` where Dolt holds the truth. A fresh clone has the settings but no database."""
+        """How bd reaches Dolt, where that holds the truth. A fresh clone has the settings but no database."""
         metadata = read_state(self.beads / "metadata.json")
-        if metadata.get("dolt_mode") == "server":
+        mode = str(metadata.get("dolt_mode")).lower()
+        if mode in ("server", "proxied-server"):
+            return mode
+        if metadata.get("backend") == "http" or self._names_a_server():
             return "server"
         if (self.beads / "embeddeddolt").is_dir():
             return "embedded"
         if (self.beads / "dolt").is_dir():
-            return "embedded" if metadata.get("dolt_mode") == "embedded" else "server"
+            return "embedded" if mode == "embedded" else "server"
         return "server" if metadata.get("backend") == "dolt" and self.export is None else None
+
+    def _names_a_server(self) -> bool:
+        """In the caller's variables or in `config.yaml`. Neither holds for a workspace on SQLite."""
+        if any(self.beads.glob("*.db")):
+            return False
+        if any(self.caller.setting(name).lower() in ("1", "true") for name in _SERVER_VARIABLES):
+            return True
+        config = self.beads / "config.yaml"
+        return config.is_file() and _SERVER_SETTING.search(read_text(config)) is not None
 
 
 def git_stamp(root: Path) -> str:
@@ -54,44 +92,38 @@ def depth_of(git_stamp: str) -> str:
     return git_stamp.partition(" ")[2]
 
 
-def find_workspace(start: Path, beads_dir: str = "") -> Workspace:
+def find_workspace(start: Path, caller: Caller, beads_dir: str = "") -> Workspace:
+    """`beads_dir` stands in for the caller's BEADS_DIR."""
+    start, named = caller.folder / start, beads_dir or caller.setting("BEADS_DIR")
+    warnings: list[str] = []
     with readable(start):
         if not start.is_dir():
             raise BdRelatedError(f"{start} is not a folder")
-        warnings: list[str] = []
-        beads = _named(beads_dir or os.environ.get("BEADS_DIR", ""), warnings) or _walk_up(start.resolve(), warnings)
-    if beads is None:
-        raise BdRelatedError(
-            f"no Beads workspace in or above {start.resolve()}; use -C DIR, --tracker FILE or `bd init`"
-        )
-    return Workspace(beads.resolve(), tuple(warnings))
+        if named and (found := workspace_at(caller.folder / named, caller, warnings)):
+            return found
+        warnings += [f"BEADS_DIR ({named}) holds no workspace and was ignored"] * bool(named)
+        for origin in _places_above(start.resolve()):
+            if found := workspace_at(origin, caller, warnings):
+                return found
+    raise NoWorkspaceError(f"no Beads workspace in or above {start.resolve()}; use -C DIR, --tracker FILE or `bd init`")
 
 
-def _named(named: str, warnings: list[str]) -> Path | None:
-    if not named:
-        return None
-    beads = _redirected(Path(named).absolute(), warnings)
-    if _is_workspace(beads):
-        return beads
-    warnings.append(f"BEADS_DIR ({named}) holds no workspace and was ignored")
-    return None
+def workspace_at(origin: Path, caller: Caller, warnings: list[str]) -> Workspace | None:
+    beads = _redirected(origin.absolute(), warnings)
+    return Workspace(beads.resolve(), origin.resolve(), caller, tuple(warnings)) if _is_workspace(beads) else None
 
 
-def _walk_up(start: Path, warnings: list[str]) -> Path | None:
-    for folder in (start, *start.parents):
+def _places_above(start: Path) -> Iterator[Path]:
+    """Where bd looks, in its order."""
+    folders = [start, *start.parents]
+    checkout = next((folder for folder in folders if (folder / ".git").exists()), folders[-1])
+    main = _main_checkout(checkout)
+    for folder in folders[: folders.index(checkout) + 1]:
         own = folder / ".beads"
-        beads = _redirected(own, warnings)
-        main = _main_checkout(folder)
         # A linked worktree has its branch's copy of the export, which is not the live one.
-        if main and beads == own and not _has_database(own):
-            shared = _redirected(main / ".beads", warnings)
-            if _is_workspace(shared):
-                return shared
-        if _is_workspace(beads):
-            return beads
-        if (folder / ".git").exists():
-            break
-    return None
+        if main and _redirected(own, []) == own and not _has_database(own):
+            yield main / own.relative_to(checkout)
+        yield own
 
 
 def _redirected(beads: Path, warnings: list[str]) -> Path:

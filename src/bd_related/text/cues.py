@@ -6,6 +6,9 @@ A list holds what any writer of the language might say, and nothing that is part
 
 import re
 
+_WORD = re.compile(r"[^\W\d_]+")
+_ASCII_GAPS = {code: " " for code in range(128) if not chr(code).isalpha()}  # several times as fast
+
 
 class Cues:
     """Words and phrases, separated by commas. One in a script without spaces is found anywhere in the text."""
@@ -19,14 +22,16 @@ class Cues:
     def found_in(self, words: list[str]) -> bool:
         """`words` are what `plain_words` gives."""
         text = f" {' '.join(words)} "
-        if any(phrase in text for first in self._phrases.keys() & words for phrase in self._phrases[first]):
-            return True
+        for first in filter(self._phrases.__contains__, words):
+            if any(map(text.__contains__, self._phrases[first])):
+                return True
         return not text.isascii() and any(cue in text for cue in self._unspaced)
 
 
 def plain_words(text: str) -> list[str]:
     """In lower case and without apostrophes, so that "don't" is "dont"."""
-    return re.findall(r"[^\W\d_]+", text.lower().replace("'", "").replace("’", ""))
+    text = text.lower().replace("'", "").replace("’", "")
+    return text.translate(_ASCII_GAPS).split() if text.isascii() else _WORD.findall(text)
 
 
 OPEN = Cues(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from string import Template
 
 _SWITCHES = {
     *("--claim", "--claim-next", "--continue", "--no-auto", "--suggest-next", "--force", "--dry-run", "--help"),
@@ -10,6 +11,7 @@ _SWITCHES = {
     *("--no-auto-flush", "--no-auto-import", "--no-color", "--robot", "--ephemeral", "--persistent", "--stdin"),
     *("--history", "--no-history", "--allow-empty-description", "--global", "--profile", "-f", "-h", "-q", "-v"),
 }
+_REASON_OPTIONS = ("--reason", "-r", "--resolution", "--message", "-m", "--comment")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Call:
     beads_dir: str
     diverted: bool
     conditional: bool
+    reasons: list[str]
 
     def has(self, *names: str) -> bool:
         return any(self.options.get(name, "false") != "false" for name in names)
@@ -34,28 +37,38 @@ class Call:
         return next((self.options[name] for name in names if name in self.options), "")
 
 
-def call_of(arguments: Sequence[str], folder: str, beads_dir: str, *, diverted: bool, conditional: bool) -> Call:
-    words, options = _sorted_out(arguments)
+def call_of(
+    arguments: Sequence[str],
+    folder: str,
+    beads_dir: str,
+    variables: Mapping[str, str],
+    *,
+    diverted: bool,
+    conditional: bool,
+) -> Call:
+    words, pairs = _sorted_out(arguments)
+    options = dict(pairs)
     verb, *rest = words or [""]
     beads_dir = os.path.dirname(options.get("--db", "")) or beads_dir
     return Call(
         verb,
         rest,
         options,
-        resolve_path(folder, options.get("-C", options.get("--directory", ""))),
-        beads_dir and resolve_path(folder, beads_dir),
+        resolve_path(folder, options.get("-C", options.get("--directory", "")), variables),
+        beads_dir and resolve_path(folder, beads_dir, variables),
         diverted,
         conditional,
+        [value for name, value in pairs if name in _REASON_OPTIONS],
     )
 
 
-def resolve_path(folder: str, written: str) -> str:
-    return os.path.join(folder, os.path.expanduser(os.path.expandvars(written)))
+def resolve_path(folder: str, written: str, variables: Mapping[str, str]) -> str:
+    return os.path.join(folder, os.path.expanduser(Template(written).safe_substitute(variables)))
 
 
-def _sorted_out(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+def _sorted_out(arguments: Sequence[str]) -> tuple[list[str], list[tuple[str, str]]]:
     """bd gains options with every release, so one that is no known switch is taken to have a value."""
-    words, options = [], {}
+    words, options = [], []
     rest = [word for word in reversed(arguments) if word != "--"]
     while rest:
         word = rest.pop()
@@ -64,9 +77,9 @@ def _sorted_out(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
         if not word.startswith("-"):
             words.append(word)
         elif not word.startswith("--") and len(name) > 2:  # -sclosed
-            options[word[:2]] = word[2:]
+            options.append((word[:2], word[2:]))
         elif equals or name in _SWITCHES or not value_follows:
-            options[name] = value
+            options.append((name, value))
         else:
-            options[name] = rest.pop()
+            options.append((name, rest.pop()))
     return words, options

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bd_related.agents.hook import output as printed
@@ -19,7 +20,6 @@ _POINTER = re.compile(
     r"\b(?:dup|supersed|(?:covered|see|handled|moved|folded|tracked)\W+(?:\w+ )?\w+-\w)", re.IGNORECASE
 )
 _MCP_TOOL = re.compile(r"(?:^|[_:./])(claim|update|close)(?:_issue)?$")
-_REASON_OPTIONS = ("--reason", "-r", "--resolution", "--message", "-m", "--comment")
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Events:
     closed_silently: list[str] = field(default_factory=list)
 
 
-def read_events(payload: Payload) -> Events:
-    return _shell_events(payload) if payload.command else _mcp_events(payload)
+def read_events(payload: Payload, variables: Mapping[str, str]) -> Events:
+    return _shell_events(payload, variables) if payload.command else _mcp_events(payload)
 
 
 def _mcp_events(payload: Payload) -> Events:
@@ -49,8 +49,8 @@ def _mcp_events(payload: Payload) -> Events:
     return Events()
 
 
-def _shell_events(payload: Payload) -> Events:
-    calls = [call for call in bd_calls(payload.command, payload.folder) if not call.has("--help", "-h")]
+def _shell_events(payload: Payload, variables: Mapping[str, str]) -> Events:
+    calls = [call for call in bd_calls(payload.command, payload.folder, variables) if not call.has("--help", "-h")]
     output = harmless(payload.output) if calls else ""  # which also takes the colours out
     claimed = {
         id: (call.folder, call.beads_dir) for call in calls for id in _claimed(call, calls, payload.command, output)
@@ -77,14 +77,23 @@ def _closed_silently(call: Call, calls: list[Call], output: str) -> list[str]:
         return _changed(call, calls, printed.updated(output, "closed", as_json=call.has("--json")), output)
     if call.verb not in ("close", "done"):
         return []
-    reason = call.value(*_REASON_OPTIONS)
-    if call.verb == "done" and len(call.words) > 1 and " " in call.words[-1]:  # bd done ID "what was done"
-        reason = call.words[-1]
     stored = printed.close_reasons(output)
-    ids = _changed(call, calls, list(stored), output)
-    if "$" in reason or "`" in reason or call.has("--reason-file"):  # only the output knows what that became
-        return [id for id in ids if id in stored and _says_nothing(stored[id])]
-    return ids if _says_nothing(reason) else []
+
+    def is_silent(id: str) -> bool:
+        reason = _reason_for(call, id)
+        if "$" in reason or "`" in reason or call.has("--reason-file"):  # only the output knows what that became
+            return id in stored and _says_nothing(stored[id])
+        return _says_nothing(reason)
+
+    return list(filter(is_silent, _changed(call, calls, list(stored), output)))
+
+
+def _reason_for(call: Call, id: str) -> str:
+    """Repeated reasons go to the IDs in turn."""
+    if call.verb == "done" and len(call.words) > 1 and " " in call.words[-1]:  # bd done ID "what was done"
+        return call.words[-1]
+    in_turn = zip(call.words, call.reasons, strict=True) if len(call.words) == len(call.reasons) else ()
+    return next((reason for word, reason in in_turn if _is_named(id, [word])), "".join(call.reasons[-1:]))
 
 
 def _written_to(call: Call) -> list[str]:

@@ -19,34 +19,29 @@ def main(arguments: list[str]) -> int:
             raise ValueError(f"name a harness: {', '.join(HARNESSES)}")
         if not os.environ.get("BD_RELATED_INSIDE"):  # set for every bd that we start
             set_deadline()
-            _answer(arguments[0], arguments[1:])
+            _answer(arguments)
     except BaseException as error:
         print(f"bd-related hook: {str(error) or 'interrupted'}", file=sys.stderr)
     clear_deadline()
     return 0
 
 
-def _answer(harness: str, options: list[str]) -> None:
+def _answer(arguments: list[str]) -> None:
     raw = sys.stdin.buffer.read()
     if not any(word in raw for word in _TELLTALES):
         return
     from bd_related.agents.hook.payload import Payload
 
-    sent = json.loads(raw)
-    payload = Payload(sent)
+    payload = Payload(json.loads(raw))
     if not _NAMES_BD.search(payload.command) and "issue_id" not in payload.arguments:
         return
-    from bd_related.agents.hook.events import read_events
+    from bd_related.resident.client import forward, signpost_for
 
-    events = read_events(payload)
-    if not events.claimed and not events.closed_silently:
-        return
-    from bd_related.agents.hook.reply import compose
+    vectors = "--no-vectors" not in arguments
+    known = ["hook", arguments[0], *["--no-vectors"] * (not vectors)]
+    if forward(known, raw, payload.folder) is None:
+        from bd_related.agents.hook.reply import reply_to
+        from bd_related.resident.control import OwnProcess
 
-    context = compose(events, payload.folder, vectors="--no-vectors" not in options)
-    if not context:
-        return
-    event = sent.get("hook_event_name") or ("AfterTool" if harness == "gemini" else "PostToolUse")
-    nested = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
-    reply = {"additional_context": context} if harness == "cursor" else nested
-    os.write(sys.stdout.fileno(), json.dumps(reply, ensure_ascii=False).encode(errors="replace") + b"\n")
+        host = OwnProcess(hurried=True, signpost=signpost_for(known, payload.folder))
+        os.write(sys.stdout.fileno(), reply_to(arguments[0], raw, host, sys.stderr, vectors=vectors))

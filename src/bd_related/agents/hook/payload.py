@@ -12,11 +12,11 @@ _FOLDER_KEYS = ("workdir", "dir_path", "directory", "working_directory", "worksp
 class Payload:
     """A finished tool call. `command` is empty unless the tool is a shell."""
 
-    def __init__(self, raw: Json) -> None:
+    def __init__(self, raw: Json, start: str = "") -> None:
         self.tool = str(raw.get("tool_name"))
         self.arguments = as_object(raw.get("tool_input"))
         folders = (str(self.arguments.get(key) or "") for key in _FOLDER_KEYS)
-        self.folder = os.path.join(str(raw.get("cwd") or "."), *folders)
+        self.folder = os.path.join(start, str(raw.get("cwd") or "."), *folders)
         command = self.arguments.get("command")
         self.command = shlex.join(map(str, command)) if isinstance(command, list) else str(command or "")
         self._response = raw.get("tool_response") or raw.get("tool_output")

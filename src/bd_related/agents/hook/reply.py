@@ -1,25 +1,41 @@
 """What the hook tells an agent after a claim or a close."""
 
-from __future__ import annotations
-
 import contextlib
+import json
 import os
-import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TextIO
 
-from bd_related.agents.hook.deadline import DeadlineError
-from bd_related.agents.hook.events import Events
+from bd_related.agents.hook.deadline import DEADLINE_SECONDS, DeadlineError
+from bd_related.agents.hook.events import Events, read_events
+from bd_related.agents.hook.payload import Payload
+from bd_related.answers.claims import Brief
+from bd_related.answers.findings import findings
 from bd_related.errors import BdRelatedError, UnknownTicketError
+from bd_related.host import Host
 from bd_related.text.harmless import single_line
-
-if TYPE_CHECKING:
-    from bd_related.answers.claims import Brief
+from bd_related.tracker import open_tracker
 
 _MOST_CLAIMS = 8
+_PATIENCE = DEADLINE_SECONDS - 1  # for bd; the rest is for the answer
 
 
-def compose(events: Events, harness_folder: str, *, vectors: bool) -> str:
+def reply_to(harness: str, raw: bytes, host: Host, errors: TextIO, *, vectors: bool) -> bytes:
+    """What the harness reads; empty when there is nothing to say."""
+    sent = json.loads(raw)
+    payload = Payload(sent, str(host.caller.folder))
+    host.caller = replace(host.caller, patience=_PATIENCE)
+    context = _compose(read_events(payload, host.caller.environment), payload.folder, host, errors, vectors=vectors)
+    if not context:
+        return b""
+    event = sent.get("hook_event_name") or ("AfterTool" if harness == "gemini" else "PostToolUse")
+    nested = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+    reply = {"additional_context": context} if harness == "cursor" else nested
+    return json.dumps(reply, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def _compose(events: Events, harness_folder: str, host: Host, errors: TextIO, *, vectors: bool) -> str:
     request = _request(events.closed_silently)
     places: dict[tuple[str, str], list[str]] = {}
     for id, (folder, beads_dir) in list(events.claimed.items())[:_MOST_CLAIMS]:
@@ -30,32 +46,17 @@ def compose(events: Events, harness_folder: str, *, vectors: bool) -> str:
     stale = ""
     for (folder, beads_dir), ids in places.items():
         try:
-            stale = _look_up(Path(folder), beads_dir, ids, briefs, vectors=vectors) or stale
+            tracker = open_tracker(Path(folder), vectors=vectors, beads_dir=beads_dir, host=host)
+            tracker.bd_interval = float("inf")  # one catch-up serves every claim
+            for id in ids:
+                with contextlib.suppress(UnknownTicketError):
+                    briefs.append(tracker.brief(id, strong_only=True))
+                    stale = tracker.stale or stale
         except (BdRelatedError, DeadlineError) as error:  # what is there by now is still worth saying
-            print(f"bd-related hook: {error}", file=sys.stderr)
+            print(f"bd-related hook: {error}", file=errors)
             if isinstance(error, DeadlineError):
                 break
-    if not briefs:
-        return request
-    from bd_related.answers.findings import findings
-
-    return findings(briefs, stale, request)[0]
-
-
-def _look_up(folder: Path, beads_dir: str, ids: list[str], briefs: list[Brief], *, vectors: bool) -> str:
-    """Adds to `briefs`, which outlive a deadline. Returns a warning when they come from an old copy."""
-    from bd_related.tracker import open_tracker
-
-    tracker = open_tracker(folder, vectors=vectors, beads_dir=beads_dir)
-    tracker.bd_interval = float("inf")  # one catch-up serves every claim
-    try:
-        for id in ids:
-            with contextlib.suppress(UnknownTicketError):
-                briefs.append(tracker.brief(id, strong_only=True))
-    except DeadlineError:  # a first build that is too long for a hook is ready for the next claim
-        tracker.start_writer()
-        raise
-    return tracker.state.stale
+    return findings(briefs, stale, request)[0] if briefs else request
 
 
 def _request(ids: list[str]) -> str:

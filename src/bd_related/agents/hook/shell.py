@@ -4,7 +4,7 @@ import copy
 import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import tree_sitter_bash
@@ -32,6 +32,7 @@ class _Shell:
 
     folder: str
     previous_folder: str
+    variables: Mapping[str, str]
     beads_dir: str = ""
     depth: int = 0
     functions: dict[str, Node] = field(default_factory=dict)
@@ -51,9 +52,9 @@ class _Step:
         return _Step(node, self.shell, self.diverted, self.conditional)
 
 
-def bd_calls(command: str, folder: str) -> Iterator[Call]:
+def bd_calls(command: str, folder: str, variables: Mapping[str, str]) -> Iterator[Call]:
     """In the order in which they run. Follows `cd`, `sh -c`, substitutions, and functions once they are called."""
-    pending = [_Step(_parse(command), _Shell(folder, folder))]  # a stack, since a long chain nests deeply
+    pending = [_Step(_parse(command), _Shell(folder, folder, variables))]  # a stack, since a long chain nests deeply
     while pending:
         step = pending.pop()
         if step.node.type != "command":
@@ -132,16 +133,18 @@ def _run(step: _Step) -> tuple[Call | None, list[_Step]]:
     program = _name(words[0]) if words else ""
     step = replace(step, diverted=step.diverted or _diverts(redirects))
     if program in _PROGRAMS:
-        call = call_of(words[1:], shell.folder, beads_dir, diverted=step.diverted, conditional=step.conditional)
+        call = call_of(
+            words[1:], shell.folder, beads_dir, shell.variables, diverted=step.diverted, conditional=step.conditional
+        )
         return call, following
     if program in ("cd", "pushd", "popd"):
         goes_back = words[-1] in ("-", "popd")
-        target = shell.previous_folder if goes_back else resolve_path(shell.folder, words[-1])
+        target = shell.previous_folder if goes_back else resolve_path(shell.folder, words[-1], shell.variables)
         shell.folder, shell.previous_folder = target, shell.folder
     elif called := [name for name in map(_word, nodes) if name in shell.functions]:  # also `retry take`
         following.append(step.into(shell.functions.pop(called[0])))  # once is enough, and ends any recursion
     elif program in _SHELLS and shell.depth < _DEEPEST_SCRIPT:
-        inner = _Shell(shell.folder, shell.folder, beads_dir, shell.depth + 1)
+        inner = _Shell(shell.folder, shell.folder, shell.variables, beads_dir, shell.depth + 1)
         following += [replace(step.into(_parse(script)), shell=inner) for script in _scripts(words, redirects)]
     return None, following
 

@@ -1,0 +1,27 @@
+"""The process in which a tracker is opened: for whom it works, and who does the background work."""
+
+from pathlib import Path
+
+from bd_related.caller import Caller
+from bd_related.index.follower import Follower
+from bd_related.sources.source import Source, open_source
+
+
+class Host:
+    """This one keeps nothing and starts nothing. A `hurried` caller takes a partial answer rather than wait."""
+
+    def __init__(self, caller: Caller | None = None, *, hurried: bool = False) -> None:
+        self.caller = caller or Caller()
+        self.hurried = hurried
+
+    def source(self, directory: Path, export: Path | None, beads_dir: str) -> Source:
+        return open_source(directory, export, self.caller, beads_dir)
+
+    def follower(self, source: Source, model: str | None) -> Follower:
+        return Follower(source.cache, model)
+
+    def works_in_background(self, source: Source) -> bool:
+        return False
+
+    def attend(self, source: Source, model: str | None, *, behind: bool) -> None:
+        """Called after each look at the source. `behind` says that there is background work to do."""

@@ -1,0 +1,114 @@
+"""The background work of a resident process: following the tracker and git, publishing, and embedding."""
+
+import contextlib
+import os
+import sys
+import threading
+import time
+from weakref import WeakSet
+
+from filelock import FileLock, Timeout
+
+from bd_related.answers.claims import brief_of
+from bd_related.errors import BdRelatedError, ModelError, first_line
+from bd_related.index import notes
+from bd_related.index.follower import Follower
+from bd_related.index.view import View
+from bd_related.index.writer import Writer, remove_drafts
+from bd_related.locks import WRITER_LOCK
+from bd_related.retrieval.candidates import claim_candidates
+from bd_related.retrieval.claim import claim_of
+from bd_related.retrieval.ranker import PLACES, rank
+from bd_related.sources.source import Source
+from bd_related.sources.state import Look, SourceState
+
+_LOOK_SECONDS = 2.0
+_IDLE_SHARE = 200  # it rests so many times as long as a look took, which keeps it at half a percent of a core
+_BETWEEN_STEPS = 0.15  # `bd-related index` tries the lock every 0.05 s
+_EXPORT_RETRY_SECONDS = 60.0
+_OVERLAY = 25  # documents; publishing fewer costs more than tokenizing them again at each change
+_MOST_FOLLOWERS = 3  # words and graph alone, and two models
+_NICENESS = 10
+
+
+class Keeper:
+    """Works with the source and the model that were last asked for. `busy` is false once nothing is left to do."""
+
+    def __init__(self, source: Source, model: str | None) -> None:
+        self._source, self._model = source, model
+        self._followers: dict[str | None, Follower] = {}
+        self._lock = threading.Lock()
+        self._asked = threading.Event()
+        self._writer: tuple[Follower, Writer] | None = None
+        self._may_export, self._export_failed = True, float("-inf")
+        self._warmed: WeakSet[View] = WeakSet()
+        self.busy = True
+
+    def follower(self, model: str | None) -> Follower:
+        with self._lock:
+            follower = self._followers.pop(model, None) or Follower(self._source.cache, model)
+            self._followers = dict([*self._followers.items(), (model, follower)][-_MOST_FOLLOWERS:])
+            return follower
+
+    def attend(self, source: Source, model: str | None, *, behind: bool) -> None:
+        self._source, self._model, self._may_export = source, model or self._model, True
+        if behind:
+            self._asked.set()
+
+    def run(self) -> None:
+        if sys.platform == "linux":  # where a priority belongs to one thread
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _NICENESS)
+        remove_drafts(self._source.cache)
+        while True:
+            self._asked.clear()
+            started, source, model = time.thread_time(), self._source, self._model
+            try:
+                self.busy = self._step(source, model)
+            except Timeout:  # `bd-related index` is at work
+                self.busy = False
+            except (BdRelatedError, OSError) as error:
+                self.busy = False
+                if isinstance(error, ModelError | OSError):  # a query reports what is wrong with the tracker
+                    notes.note_failure(source.cache, model, first_line(error))
+            if not self.busy:
+                self._asked.wait(max(_LOOK_SECONDS, _IDLE_SHARE * (time.thread_time() - started)))
+            time.sleep(_BETWEEN_STEPS)
+
+    def _step(self, source: Source, model: str | None) -> bool:
+        """Whether it did anything."""
+        state, follower = self._state(source), self.follower(model)
+        view = follower.view(state)
+        snapshot = view.snapshot
+        may_retry = notes.last_failure(source.cache, model)[1]
+        embeds = bool(model) and may_retry and snapshot.needs_embedding
+        publishes = snapshot.history != state.git_stamp or snapshot.overlay_size > _OVERLAY
+        if not embeds and not publishes:
+            self._writer = None  # with the model's memory
+            return self._warm(view)
+        if self._writer is None or self._writer[0] is not follower:
+            self._writer = follower, Writer(follower, 1)
+        with FileLock(source.cache / WRITER_LOCK, timeout=0):
+            snapshot = self._writer[1].catch_up(state, source.cache, _OVERLAY)
+            embedded = embeds and self._writer[1].embed_some(snapshot, source.cache, model)
+        return embedded or publishes
+
+    def _state(self, source: Source) -> SourceState:
+        """A live tracker is exported only when somebody has asked since the last time."""
+        if source.live and self._may_export and time.monotonic() - self._export_failed > _EXPORT_RETRY_SECONDS:
+            self._may_export = False
+            try:
+                source.export(background=True)
+            except BdRelatedError:
+                self._export_failed = time.monotonic()
+        return source.poll(Look.AT_COPY)
+
+    def _warm(self, view: View) -> bool:
+        """A first query of a view works out much that later ones use again."""
+        if view in self._warmed or not view.tickets.any():
+            return False
+        self._warmed.add(view)
+        claim = claim_of(view, int(view.tickets.argmax()))
+        candidates = claim_candidates(view, claim)
+        brief_of(view, claim, candidates, rank(view, candidates, PLACES))
+        return True
