@@ -54,6 +54,7 @@ def lay_out(shared: Path, clones: Path, workspace: Path, *options: str) -> bool:
         return False
     script = shared / "trackers/workspace.py"
     subprocess.run([sys.executable, script, workspace.name, clones / workspace.name, workspace, *options], check=True)
+    (workspace / ".beads/related.toml").write_text("archive = false\n")  # no label covers a recovered ticket
     return True
 
 

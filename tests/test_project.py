@@ -14,22 +14,9 @@ from factory import ROOT, cli
 
 PACKAGE = ROOT / "src/bd_related"
 LAYERS = [
-    *(
-        "errors",
-        "limits",
-        "times",
-        "files",
-        "locks",
-        "cache",
-        "caller",
-        "document",
-        "text",
-        "sources",
-        "embed",
-        "index",
-        "store",
-    ),
-    *("retrieval", "answers", "host", "tracker", "eval", "resident", "agents", "web", "cli", "__main__"),
+    *("errors", "limits", "times", "files", "locks", "cache", "caller", "document", "text", "sources", "embed"),
+    *("store", "index", "retrieval", "answers", "host", "tracker", "eval", "resident", "agents", "web", "cli"),
+    "__main__",
 ]
 
 

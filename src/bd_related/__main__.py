@@ -1,5 +1,6 @@
 """The entry point. Start-up is most of a call's time, so the resident process is asked before anything is loaded."""
 
+import gc
 import os
 import sys
 
@@ -31,6 +32,7 @@ def _exit_code(arguments: list[str]) -> int:
         Resident(arguments[1:], run_for_caller).serve()
     if (code := forward(arguments)) is not None:
         return code
+    gc.disable()  # collecting during imports is a tenth of a short call's time
     from bd_related.cli.run import run
 
     return run(arguments)

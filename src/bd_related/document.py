@@ -60,10 +60,20 @@ class Commit:
 
 
 @dataclass(frozen=True, slots=True)
+class Erased:
+    """What a `field` held until compaction or reopening took it away. `dated` is when the ticket closed with it."""
+
+    field: str
+    text: str
+    dated: float
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
     """Anything that can be a result. `created` is 0 when unknown.
 
     The text of a Markdown record or a memory is in `design`; a record's `description` is found but never quoted.
+    An `archived` ticket is no longer in the tracker. `compacted` counts how often bd has summarised it.
     """
 
     id: str
@@ -83,11 +93,14 @@ class Document:
     updated: float = 0.0
     started: float | None = None
     closed: float | None = None
+    compacted: int = 0
+    archived: bool = False
     kind: Kind = Kind.TICKET
     labels: tuple[str, ...] = ()
     comments: tuple[Comment, ...] = ()
     links: tuple[Link, ...] = ()
     commits: tuple[Commit, ...] = ()
+    erased: tuple[Erased, ...] = ()
 
     @property
     def is_ticket(self) -> bool:
@@ -99,13 +112,14 @@ class Document:
 
     @staticmethod
     def unpack(packed: bytes) -> "Document":
-        *plain, kind, labels, comments, links, commits = json.loads(packed)
+        *plain, kind, labels, comments, links, commits, erased = json.loads(packed)
         plain += [Kind(kind), tuple(labels), tuple(Comment(*c) for c in comments), tuple(Link(*k) for k in links)]
         plain.append(
             tuple(Commit(h, t, message, tuple(files), tuple(added)) for h, t, message, files, added in commits)
         )
+        plain.append(tuple(Erased(*item) for item in erased))
         return Document(*plain)
 
 
-def _values(item: Document | Comment | Link | Commit) -> list[object]:
+def _values(item: Document | Comment | Link | Commit | Erased) -> list[object]:
     return [getattr(item, name) for name in item.__slots__]

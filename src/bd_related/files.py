@@ -84,15 +84,27 @@ def stamp_of(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path`, then take its place in one rename."""
+def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
+    """Write beside `path`, then take its place in one rename. What is `durable` also outlasts a power cut."""
     draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with draft.open("wb") as file:
             yield file
-        os.replace(draft, path)
+        (put_in_place if durable else os.replace)(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    os.replace(draft, path)
+    if os.name != "nt":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def read_state(path: Path) -> dict[str, Any]:

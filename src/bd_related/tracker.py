@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from bd_related.answers.decisions import Decisions
     from bd_related.answers.detail import Detail
     from bd_related.answers.overview import Filters, Revision
+    from bd_related.answers.shown import Shown
     from bd_related.answers.status import Indexed, Status
     from bd_related.index.build import Progress
     from bd_related.index.history import History
@@ -140,18 +142,36 @@ class Tracker:
             warnings.append("the search has only words too common to look for; add a more telling one")
         only, unknown_names = passing(view, status, label, type, to_seconds(since, view.as_of))
         candidates = search_candidates(view, search)
+        results = search_results(view, search, candidates, rank(view, candidates, n, only=only), explain=explain)
         return Answer(
             query={"text": text.encode(errors="replace").decode()},
-            results=search_results(view, search, candidates, rank(view, candidates, n, only=only), explain=explain),
+            results=[],
             hidden=int((search.allowed & candidates.matched & ~only).sum()),
             warnings=warnings + unknown_names,
-        )
+        ).with_results(results)
 
     def decisions(self, since: str, n: int, *, as_of: When = None) -> Decisions:
         from bd_related.answers.decisions import decisions_since
 
         view, warnings = self.view(as_of)
         return decisions_since(view, parse_typed(since, view.as_of), n, warnings)
+
+    def show(self, id: str) -> Shown:
+        from bd_related.answers.shown import shown_of
+
+        return shown_of(*self._find(id))
+
+    def forget(self, ids: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Returns the IDs, and warnings. A part of an ID is not enough for what cannot be undone."""
+        from bd_related.index.forgetting import forget
+
+        return forget(self.source, self.view()[0], self.state, ids)
+
+    def news(self) -> list[str]:
+        """What is said only once, and so only where a person may read it."""
+        from bd_related.store.archive import Archive
+
+        return Archive(self.state.home).take_news() if self.state.home else []
 
     def board(self) -> Board:
         from bd_related.answers.board import board_of
@@ -183,11 +203,14 @@ class Tracker:
     def index(self, *, rebuild: bool = False, progress: Progress | None = None) -> Indexed:
         """Bring the snapshot, the vectors and the DuckDB tables up to date, and wait for it."""
         from bd_related.answers.status import Indexed
+        from bd_related.index.tables import write_tables
         from bd_related.index.writer import write_now
-        from bd_related.store.tables import write_tables
 
-        embedded = write_now(self.source, self.model, rebuild=rebuild, progress=progress, then=write_tables)
-        return Indexed(**vars(self.status()), embedded=embedded)
+        embedded, warnings = write_now(self.source, self.model, rebuild=rebuild, progress=progress, then=write_tables)
+        status = self.status()
+        unsaid = [warning for warning in warnings if not any(said.startswith(warning) for said in status.warnings)]
+        status = replace(status, warnings=[*self.news(), *unsaid, *status.warnings])
+        return Indexed(**vars(status), embedded=embedded)
 
     def view(self, as_of: When = None, *, unattended: bool = False, asked: str = "") -> tuple[View, list[str]]:
         """The tracker now or at `as_of`, with the warnings that an answer from it should carry.
@@ -208,9 +231,13 @@ class Tracker:
             self._host.attend(self.source, self.model, behind=self._is_behind(view))
             in_background = self._host.works_in_background(self.source)
             note = self._follower.unsaved or notes.vector_note(cache, self.model, snapshot, in_background=in_background)
-            rewriting = _REWRITING * (snapshot.stamp != state.stamp)
+            rewriting = _REWRITING * (snapshot.stamp.export != state.stamp.export)
             self.stale = rewriting or state.stale
-            return view, [*state.warnings, *snapshot.warnings, *filter(None, [rewriting, note])]
+            return view, [
+                *state.warnings,
+                *snapshot.warnings,
+                *filter(None, [snapshot.archive_warning, rewriting, note]),
+            ]
 
     @property
     def state(self) -> SourceState:

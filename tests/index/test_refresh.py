@@ -39,6 +39,7 @@ def edit_at_random(records, rng, step):
 def test_an_index_after_random_edits_equals_a_fresh_one(project, tmp_path, seed, monkeypatch):
     monkeypatch.setattr(follower, "OVERLAY_LIMIT", 5)
     rng, records = random.Random(seed), example_records()
+    (project.beads / "related.toml").write_text("archive = false")  # tests/store edits at random with it on
     followed = project.write(*records).open()
     for step in range(20):
         edit_at_random(records, rng, step)

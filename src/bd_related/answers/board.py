@@ -56,13 +56,18 @@ def _columns(view: View) -> dict[str, Column]:
     held_up = upward.reversed().reach(waits.reversed().step(unfinished))  # as in bd, a child waits with its parent
     waiting = unfinished & ~view.in_progress & ~view.has_type("epic")
     ready = waiting & view.has_status(OPEN) & ~held_up
-    members = {"ready": ready, "blocked": waiting & ~ready, "in_progress": view.in_progress, "closed": view.closed}
+    members = {
+        "ready": ready,
+        "blocked": waiting & ~ready,
+        "in_progress": view.in_progress,
+        "closed": view.closed & ~view.archived,
+    }
     rows = {name: _first(view, flags, name) for name, flags in members.items()}
     claims = {row: claim_of(view, row) for row in rows["in_progress"]}
     related, rivals = {}, {row: set[int]() for row in claims}
     for row, claim in claims.items():
         candidates = claim_candidates(view, claim)
-        related[row] = answer_of(brief_of(view, claim, candidates, rank(view, candidates, PLACES))).results
+        related[row] = answer_of(brief_of(view, claim, candidates, rank(view, candidates, PLACES))).ranked
         for other in rank(view, candidates, PLACES, only=view.in_progress):
             if other.strong:
                 rivals[row].add(other.row)

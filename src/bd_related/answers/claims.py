@@ -97,7 +97,7 @@ def pairs_for(
 
 def answer_of(brief: Brief) -> Answer:
     def render(answers: list[Answer]) -> str:
-        return render_answer(replace(answers[0], results=unexplained(answers[0].results)))
+        return render_answer(answers[0].with_results(unexplained(answers[0].ranked)))
 
     return answers_within([brief], budget_for(len(brief.results)), render)[0]
 
@@ -108,7 +108,7 @@ def answers_within(briefs: Sequence[Brief], budget: int, render: Callable[[list[
     while True:
         bare = [_answer(brief, itertools.repeat(None)) for brief in briefs]
         offers = [offer for brief in briefs for offer in brief.offers]
-        room = budget - len(render(bare)) - pointer_chars(bare)
+        room = budget - len(render(bare)) - pointer_chars(bare, erased=any(offer.document.erased for offer in offers))
         shorter = {place: less for place, brief in enumerate(briefs) if (less := _shorter(brief, len(briefs) > 1))}
         if room >= _FEWEST_CHARS * len(offers) or not shorter:
             break
@@ -123,7 +123,9 @@ def _answer(brief: Brief, quoted: Iterator[Quoted | None]) -> Answer:
     results = [draft.finished(next(quoted)) for draft in brief.results]
     also = [draft.finished(next(quoted)) for draft in brief.also]
     also = [*highest_holder(brief.numbers, results), *also]
-    return Answer(query=brief.query, results=results, also=also, numbers=brief.numbers, warnings=brief.warnings)
+    return Answer(
+        query=brief.query, results=[], also=also, numbers=brief.numbers, warnings=brief.warnings
+    ).with_results(results)
 
 
 def _shorter(brief: Brief, one_of_several: bool) -> Brief | None:

@@ -83,13 +83,15 @@ def decision_of(view: View, row: int) -> Offer | None:
     passages = view.snapshot.passages[view.snapshot.statement_passages[telling]]
     fields = passages["field"]
     outcome = view.records[row] | (view.closed[row] & (fields >= Field.NOTES) & (fields != Field.COMMIT))
+    if (outcome & (fields == Field.CLOSE_REASON)).any():  # notes that compaction erased come after it
+        outcome &= fields == Field.CLOSE_REASON
     if len(chosen := _announced(view, row, telling)) or len(chosen := telling[outcome]):
         last = view.snapshot.passages["field_key"][view.snapshot.statement_passages[chosen[-1]]]
         return _offer(view, row, telling[passages["field_key"] == last])
     # bd closes a superseded ticket without a reason, and a ticket of type decision is its own record.
     superseded = view.replaced_by.get(row, (0, None))[1] == Edge.SUPERSEDES
     if view.closed[row] and (superseded or view.snapshot.document(row).type == "decision"):
-        return _offer(view, row, telling[fields != Field.COMMIT])
+        return _offer(view, row, telling[(fields != Field.COMMIT) & (fields != Field.FORMER_CLOSE_REASON)])
     return None
 
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from markdown_it import MarkdownIt
 
+from bd_related.answers.shown import Section, sections_of
 from bd_related.answers.types import Report, Summary
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.text.harmless import harmless
-from bd_related.text.secrets import masked
-from bd_related.times import iso_or_none
 
 _MOST_LINKS = 60
 _LONGEST_MARKDOWN = 100_000
@@ -36,12 +35,9 @@ class _Markdown(MarkdownIt):
 _MARKDOWN = _Markdown("js-default", {"html": False, "breaks": True}).disable("image")
 
 
-@dataclass(frozen=True)
-class Section:
-    field: str
+@dataclass(frozen=True, kw_only=True)
+class Rendered(Section):
     html: str
-    author: str | None = None
-    date: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,22 +51,14 @@ class Detail(Report):
     priority: int | None
     labels: list[str]
     superseded_by: str | None
-    sections: list[Section]
+    sections: list[Rendered]
     links: list[Neighbour]
     more_links: int
 
 
 def detail_of(view: View, row: int, warnings: list[str]) -> Detail:
     ticket = view.document(row)
-    fields = ("close_reason", "description", "design", "acceptance_criteria", "notes")
-    texts = (
-        {f: getattr(ticket, f) for f in fields}
-        if ticket.is_ticket
-        else {ticket.type: ticket.design, "background": ticket.description}
-    )
-    sections = [Section(field, _html(text)) for field, text in texts.items() if text.strip()]
-    sections += (Section("comment", _html(c.text), c.author or None, iso_or_none(c.created)) for c in ticket.comments)
-    sections += (Section("commit", _html(masked(c.message)), c.short_hash, iso_or_none(c.time)) for c in ticket.commits)
+    sections = [Rendered(**vars(section), html=_html(section.text)) for section in sections_of(ticket)]
     relations: dict[int, str] = {}
     for edge, names in _RELATIONS.items():
         graph = view.graph.of(edge)

@@ -17,7 +17,7 @@ def findings(briefs: list[Brief], stale: str = "", request: str = "") -> tuple[s
     def render(answers: list[Answer]) -> str:
         parts = []
         for answer in answers:
-            if found := "\n\n".join(filter(None, (render_results(answer.results), render_also(answer)))):
+            if found := "\n\n".join(filter(None, (render_results(answer.ranked), render_also(answer)))):
                 parts.append(f"Related to {single_line(answer.query['id'], 60)}:\n{found}")
         preface = f"{_PREFACE} Note: {single_line(stale, _NOTE_CHARS)}." if stale else _PREFACE
         return "\n\n".join(filter(None, (preface * bool(parts), *parts, pointer(answers), request)))

@@ -23,6 +23,7 @@ QUOTE_CHARS = 360  # of one ticket, where nothing else shares the budget: about 
 _MOST_OFFERED, _MOST_LOOKED_AT = 12, 60  # statements; some of those looked at are repeats
 _FAINT = 0.04  # a statement with less of the best one's chance is padding
 _JOINT_CHARS, _LABEL_CHARS = 3, 10  # what the text puts between two statements, and around those of one field
+_ERASED_CHARS = len(" of 2026-01-01, since reopened")
 _LEAD = 40  # characters before the matched words, where a long statement has to be cut at the front
 
 
@@ -170,7 +171,12 @@ def _cost(statements: Sequence[Quotable]) -> int:
 
 def _label_chars(passage: Passage) -> int:
     """The text of a record is labelled "document"."""
-    return max(len(passage.field.key), len("document")) + SHORT_HASH * passage.from_git + _LABEL_CHARS
+    return (
+        max(len(passage.field.key), len("document"))
+        + SHORT_HASH * passage.from_git
+        + _ERASED_CHARS * passage.erased
+        + _LABEL_CHARS
+    )
 
 
 def _excerpts(offer: Offer, statements: Sequence[Quotable]) -> Quoted:
@@ -206,4 +212,5 @@ def _excerpt(offer: Offer, stretch: Quotable) -> Excerpt:
         more_after=bool(passage.whole[end:].strip()),
         highlights=highlights_in(text, offer.terms, offer.ids),
         commit=passage.by[:SHORT_HASH] if passage.from_git else None,
+        erased=passage.erased,
     )

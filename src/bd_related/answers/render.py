@@ -31,7 +31,7 @@ def budget_for(results: int) -> int:
 
 
 def render_answer(answer: Answer) -> str:
-    query, results = answer.query, answer.results
+    query, results = answer.query, answer.ranked
     if "id" in query:
         title = f"Related to {single_line(query['id'], _ID)} · {single_line(query['title'], _SHORT_TITLE)}"
     else:
@@ -66,7 +66,7 @@ def render_results(results: Sequence[Result], title_chars: int = _TITLE) -> str:
 def render_also(answer: Answer) -> str:
     """The series of numbers first, and then the tickets that bear on one clause."""
     holders = {holder.ticket.id for holder in answer.numbers.holders if holder.ticket} if answer.numbers else set()
-    blocks = [list(_number_lines(answer.numbers, answer.results))] if answer.numbers else []
+    blocks = [list(_number_lines(answer.numbers, answer.ranked))] if answer.numbers else []
     blocks += [list(_also_lines(also)) for also in answer.also if also.id not in holders]
     return "\n  ".join(["Also:", *("\n    ".join(lines) for lines in blocks)]) if blocks else ""
 
@@ -74,7 +74,7 @@ def render_also(answer: Answer) -> str:
 def heading(document: Summary, width: int = FULL_TITLE) -> str:
     state = document.status.replace("_", " ")
     if document.closed_at:
-        state += f" {document.closed_at[:10]}"
+        state += f" {document.closed_at[:10]}" + ", archived" * document.archived
     elif not document.is_ticket:
         state = f"{document.type} {(document.created_at or '')[:10]}"
     elif document.assignee and document.status != "closed":
@@ -85,34 +85,42 @@ def heading(document: Summary, width: int = FULL_TITLE) -> str:
 
 def quotations(quotes: Sequence[Excerpt]) -> Iterator[str]:
     """One line for each field, comment or commit. An ellipsis stands where text is left out."""
-    for (field, commit, _), group in groupby(quotes, lambda quote: (quote.field, quote.commit, quote.date)):
+    for (field, commit, date, erased), group in groupby(quotes, lambda q: (q.field, q.commit, q.date, q.erased)):
         same = list(group)
         text = " … ".join(quotable(quote.text) for quote in same)
         label = single_line(field.replace("_", " "), _STATE) + (f" {commit}" if commit else "")
+        if erased:
+            label += (
+                f" of {(date or '')[:10]}, since reopened" if field == "former_close_reason" else " before compaction"
+            )
         yield f'{label}: "{"… " * same[0].more_before}{text}{" …" * same[-1].more_after}"'
 
 
 def pointer(answers: Sequence[Answer]) -> str:
     """The command that shows what was cut from the first ticket that was cut; it serves for the others too."""
     cut = ((result, q) for result in _listed(answers) for q in result.quotes if q.more_before or q.more_after)
-    return next((_POINTER + _command(result, quote.commit) for result, quote in cut if result.type != "memory"), "")
+    return next(
+        (_POINTER + _command(result, quote.commit, quote.erased) for result, quote in cut if result.type != "memory"),
+        "",
+    )
 
 
-def pointer_chars(answers: Sequence[Answer]) -> int:
-    """The most that `pointer` can take, whatever is quoted."""
-    commands = (_command(result, commit) for result in _listed(answers) for commit in (None, "0" * SHORT_HASH))
+def pointer_chars(answers: Sequence[Answer], *, erased: bool) -> int:
+    """The most that `pointer` can take, whatever is quoted; `erased` says whether such text can be."""
+    commands = (_command(result, commit, erased) for result in _listed(answers) for commit in (None, "0" * SHORT_HASH))
     return len(f"\n\n{_POINTER}") + max(map(len, commands), default=0)
 
 
-def _command(result: Result, commit: str | None) -> str:
+def _command(result: Result, commit: str | None, erased: bool) -> str:
     if commit:
         return f"git show {commit}"
     name = single_line(result.file or result.id, _PATH)
-    return f"{'cat' if result.file else 'bd show'} {'-- ' * name.startswith('-')}{shlex.quote(name)}"
+    program = "cat" if result.file else "bd-related show" if erased or result.archived else "bd show"
+    return f"{program} {'-- ' * name.startswith('-')}{shlex.quote(name)}"
 
 
 def _listed(answers: Sequence[Answer]) -> list[Result]:
-    return [result for answer in answers for result in (*answer.results, *answer.also)]
+    return [result for answer in answers for result in (*answer.ranked, *answer.also)]
 
 
 def _name(document: Summary) -> str:

@@ -15,6 +15,7 @@ from bd_related.index.notes import last_failure
 from bd_related.index.view import View
 from bd_related.locks import WRITER_LOCK, is_held, resident_of
 from bd_related.sources.state import SourceState
+from bd_related.store.archive import Archive
 from bd_related.text.tokens import words_of
 from bd_related.times import iso_or_none
 
@@ -28,7 +29,10 @@ _OTHER = re.compile(
 
 @dataclass(frozen=True, kw_only=True)
 class Status(Report):
-    """`age_seconds` is the age of the file; for a live tracker, how far new edges and deletions can lag."""
+    """`age_seconds` is the age of the file; for a live tracker, how far new edges and deletions can lag.
+
+    `archived` counts the tickets that only the archive has, and `erased` those with text that only it has.
+    """
 
     source: str
     kind: str
@@ -40,6 +44,8 @@ class Status(Report):
     in_progress: int
     documents: int
     commits: int
+    archived: int
+    erased: int
     passages: int
     links: int
     usable_close_reasons: float | None
@@ -61,7 +67,8 @@ class Indexed(Status):
 def status_of(view: View, state: SourceState, cache: Path, model: str | None, history: History | None) -> Status:
     snapshot = view.snapshot
     history_warnings = history.snapshot.warnings if history else ()
-    closed = int(view.closed.sum())
+    closed = int((view.closed & ~view.archived).sum())
+    set_aside = Archive(state.home).warnings() if state.home else []
     advice = None
     if model == DEFAULT_MODEL and _mostly_not_english(view):
         advice = (
@@ -75,21 +82,29 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None, hi
         dated=iso_or_none(state.dated),
         age_seconds=max(int(time.time() - state.dated), 0),
         cache=str(cache),
-        tickets=int(view.tickets.sum()),
+        tickets=int((view.tickets & ~view.archived).sum()),
         closed=closed,
         in_progress=int(view.in_progress.sum()),
         documents=int(view.records.sum()),
         commits=history.snapshot.alive.size if history else 0,
+        archived=int(view.archived.sum()),
+        erased=int((view.exists & snapshot.documents["has_erased"]).sum()),
         passages=int(view.visible.sum()),
         links=len(view.graph.source),
-        usable_close_reasons=round(int(view.has_reason.sum()) / closed, 3) if closed else None,
+        usable_close_reasons=round(int((view.has_reason & ~view.archived).sum()) / closed, 3) if closed else None,
         model=model,
         vectors_done=snapshot.embedded,
         vectors_total=len(snapshot.text_keys),
         writer_running=is_held(cache / WRITER_LOCK),
         resident_pid=resident_of(cache),
         recommendation=advice,
-        warnings=[*state.warnings, *snapshot.warnings, *filter(None, [failure]), *history_warnings],
+        warnings=[
+            *state.warnings,
+            *snapshot.warnings,
+            *filter(None, [snapshot.archive_warning, failure]),
+            *history_warnings,
+            *set_aside,
+        ],
     )
 
 

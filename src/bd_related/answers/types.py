@@ -1,7 +1,8 @@
 """What a query returns. `to_dict()` is the JSON of the CLI, the MCP tools and the HTTP routes."""
 
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, Literal, Self
 
 from bd_related.document import RECORDED, Document
 from bd_related.text.secrets import masked
@@ -17,6 +18,7 @@ class Excerpt:
     """A quote. `text` is verbatim but for masked secrets, and `highlights` count code points in it.
 
     The flags tell whether the field goes on. `commit` is the short hash of a commit that is quoted.
+    What is `erased` is no longer on the ticket.
     """
 
     field: str
@@ -26,6 +28,7 @@ class Excerpt:
     more_after: bool
     highlights: list[Span]
     commit: str | None = None
+    erased: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Summary:
     file: str | None
     created_at: str | None
     closed_at: str | None
+    archived: bool
 
     @property
     def is_ticket(self) -> bool:
@@ -49,7 +53,7 @@ class Summary:
     def of(document: Document) -> "Summary":
         names = document.id, masked(document.title), document.status, document.type
         times = iso_or_none(document.created), iso_or_none(document.closed)
-        return Summary(*names, document.assignee or None, document.file or None, *times)
+        return Summary(*names, document.assignee or None, document.file or None, *times, document.archived)
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,13 @@ class Also(Result):
     """A ticket that bears on one `clause` of the claimed ticket."""
 
     clause: str
+
+
+@dataclass(frozen=True)
+class Archived(Result):
+    """A result that is no longer in the tracker. `rank` is its place among all results, from 1."""
+
+    rank: int
 
 
 @dataclass(frozen=True)
@@ -118,9 +129,27 @@ class Answer(Report):
 
     query: dict[str, str]
     results: list[Result]
+    archived: list[Archived] = field(default_factory=list)
     also: list[Also] = field(default_factory=list)
     numbers: Numbers | None = None
     hidden: int = 0
+
+    @property
+    def ranked(self) -> list[Result]:
+        """With the archived results in their places."""
+        ranked = list(self.results)
+        for result in self.archived:
+            ranked.insert(result.rank - 1, result)
+        return ranked
+
+    def with_results(self, ranked: Sequence[Result]) -> Self:
+        """The archived ones stand apart, since scripts pass `results` to `bd show`."""
+        archived = [Archived(**_shared(r), rank=rank) for rank, r in enumerate(ranked, 1) if r.archived]
+        return replace(self, results=[result for result in ranked if not result.archived], archived=archived)
+
+
+def _shared(result: Result) -> dict[str, Any]:
+    return {f.name: getattr(result, f.name) for f in fields(Result)}
 
 
 def _plain(value: object) -> object:

@@ -1,7 +1,8 @@
 """The commands. Each imports what it needs when it runs, so that none pays for another."""
 
 import os
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Context, Option
@@ -12,7 +13,11 @@ from bd_related.answers.types import Answer
 from bd_related.cli import output
 from bd_related.cli.evaluation import evaluation
 from bd_related.cli.invocation import invocation, terminal
-from bd_related.cli.options import HERE, AsOf, Count, Directory, Explain, Json, Model, NoVectors, TrackerFile
+from bd_related.cli.options import HERE, AsOf, Count, Directory, Explain, Id, Json, Model, NoVectors, TrackerFile
+from bd_related.text.harmless import single_line
+
+if TYPE_CHECKING:
+    from bd_related.tracker import Tracker
 
 app = typer.Typer(
     add_completion=False,
@@ -31,7 +36,8 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _show_answer(context: Context, answer: Answer, as_json: bool) -> None:
+def _show_answer(context: Context, opened: "Tracker", answer: Answer, as_json: bool) -> None:
+    answer = replace(answer, warnings=[*opened.news(), *answer.warnings])
     terminal(context).show(answer, lambda: render_answer(answer), as_json=as_json)
 
 
@@ -53,7 +59,7 @@ def _main(
 @app.command()
 def related(
     context: Context,
-    id: Annotated[str, Argument(metavar="ID", help="A ticket's ID, or any part of its hash.")],
+    id: Id,
     n: Count = 3,
     unlinked: Annotated[bool, Option("--unlinked", help="Leave out tickets that this one links to or names.")] = False,
     explain: Explain = False,
@@ -72,7 +78,7 @@ def related(
       bd-related p7t --unlinked --explain
     """
     opened = invocation(context).open(directory, tracker, model, no_vectors)
-    _show_answer(context, opened.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain), as_json)
+    _show_answer(context, opened, opened.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain), as_json)
 
 
 @app.command()
@@ -108,7 +114,7 @@ def search(
     found = opened.search(
         " ".join(text), n, as_of=as_of, status=status, label=label, type=type, since=since, explain=explain
     )
-    _show_answer(context, found, as_json)
+    _show_answer(context, opened, found, as_json)
 
 
 @app.command()
@@ -132,6 +138,43 @@ def decisions(
 
     found = invocation(context).open(directory, tracker, None, no_vectors=True).decisions(since, n, as_of=as_of)
     terminal(context).show(found, lambda: render_decisions(found), as_json=as_json)
+
+
+@app.command()
+def show(
+    context: Context,
+    id: Id,
+    directory: Directory = HERE,
+    tracker: TrackerFile = None,
+    no_vectors: NoVectors = False,
+    as_json: Json = False,
+) -> None:
+    """A ticket's whole text; also of one that has left the tracker, and what was erased from it."""
+    from bd_related.cli.reports import render_shown
+
+    found = invocation(context).open(directory, tracker, None, no_vectors=True).show(id)
+    terminal(context).show(found, lambda: render_shown(found), as_json=as_json)
+
+
+@app.command()
+def forget(
+    context: Context,
+    ids: Annotated[list[str], Argument(metavar="ID...", help="Whole IDs.")],
+    directory: Directory = HERE,
+    no_vectors: NoVectors = False,
+    as_json: Json = False,
+) -> None:
+    """Take tickets out of the archive for good.
+
+    Their IDs go into .beads/related-forgotten.txt. Commit that, so that no clone recovers them.
+    """
+    forgotten, warnings = invocation(context).open(directory, None, None, no_vectors=True).forget(ids)
+    if as_json:
+        terminal(context).print_json({"forgotten": forgotten, "warnings": warnings})
+    else:
+        named = single_line(", ".join(forgotten))
+        terminal(context).print(f"Forgot {named}. Commit .beads/related-forgotten.txt, so that no clone recovers them.")
+        terminal(context).warn(warnings)
 
 
 @app.command()

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
+Id = Annotated[str, Argument(metavar="ID", help="A ticket's ID, or any part of its hash.")]
 Directory = Annotated[
     Path, Option("-C", metavar="DIR", show_default=False, help="Find the workspace from DIR, the way bd does.")
 ]

@@ -1,9 +1,10 @@
-"""Status and decisions as text."""
+"""Status, decisions and a whole ticket as text."""
 
 from bd_related.answers.decisions import Decisions
 from bd_related.answers.render import heading, quotations
+from bd_related.answers.shown import Shown
 from bd_related.answers.status import Indexed, Status
-from bd_related.text.harmless import single_line
+from bd_related.text.harmless import harmless, single_line
 from bd_related.times import age
 
 
@@ -17,11 +18,13 @@ def render_status(status: Status) -> str:
     waiting = status.vectors_done < status.vectors_total
     progress = "; more are on their way" if status.writer_running else "; `bd-related index` adds the rest"
     reasons = status.usable_close_reasons
+    archive = f"{status.archived:,} tickets that left the tracker, and erased text of {status.erased:,}"
     rows = {
         "Source": sources[status.kind],
         "Tickets": f"{status.tickets:,} ({status.closed:,} closed, {status.in_progress:,} in progress)",
         "Documents": f"{status.documents:,} Markdown sections and memories" if status.documents else "",
         "Commits": f"{status.commits:,} read" if status.commits else "",
+        "Archive": archive if status.archived or status.erased else "",
         "Index": f"{status.passages:,} passages, {status.links:,} links and mentions, in {status.cache}",
         "Reasons": "" if reasons is None else f"{reasons:.0%} of closed tickets have a usable close reason",
         "Model": status.model or "none (--no-vectors)",
@@ -45,3 +48,16 @@ def render_decisions(found: Decisions) -> str:
             mark = f" · superseded by {single_line(decision.superseded_by, 60)}" if decision.superseded_by else ""
             blocks.append("\n  ".join([heading(decision) + mark, *quotations(decision.quotes)]))
     return "\n\n".join(blocks + ["There are older ones; raise -n to see them."] * found.truncated)
+
+
+def render_shown(shown: Shown) -> str:
+    """The ticket's text is indented, so that none of it can pass for a heading of ours."""
+    successor = f" · superseded by {single_line(shown.superseded_by, 60)}" if shown.superseded_by else ""
+    labels = f"\nlabels: {single_line(', '.join(shown.labels))}" if shown.labels else ""
+    blocks = [heading(shown.ticket, 500) + successor + labels]
+    for section in shown.sections:
+        erased = "since reopened" if section.field == "former_close_reason" else "before compaction"
+        about = [section.field.replace("_", " "), section.author, (section.date or "")[:10], erased * section.erased]
+        lines = [f"{single_line(', '.join(filter(None, about)))}:", *harmless(section.text).strip().splitlines()]
+        blocks.append("\n  ".join(lines))
+    return "\n\n".join(blocks)

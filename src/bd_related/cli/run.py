@@ -17,7 +17,7 @@ from bd_related.errors import BdRelatedError, first_line
 if TYPE_CHECKING:
     from bd_related.host import Host
 
-_FORWARDED = ("related", "search", "decisions", "hook")  # they only read, and end soon
+_FORWARDED = ("related", "search", "decisions", "show", "hook")  # they only read, and end soon
 _SERVERS = ("mcp", "serve")
 _SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--version", "--help", "-h")
 
@@ -25,8 +25,8 @@ _SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--version", "
 def run(arguments: list[str]) -> int:
     """In the caller's own process."""
     command = _command_first(arguments)[0]
-    if command in _FORWARDED:
-        gc.disable()  # the process is short, and collecting during imports is a twentieth of its time
+    if command not in _FORWARDED:
+        gc.enable()
     code = _run(arguments, Invocation(Terminal(sys.stdout, sys.stderr), partial(_own_host, command, arguments)))
     gc.freeze()
     return code

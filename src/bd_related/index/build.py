@@ -159,7 +159,7 @@ class _Builder:
                 self._numbers += (number_row(number, len(self._statements)) for number in numbers_in(text))
             turns = role > Role.PLAIN and reverses(text)
             self._statements.append((key, len(self._passages) + place, start, end, length, role, turns))
-            if field == Field.LABELS:
+            if field == Field.LABELS and place == 0:
                 terms.update(map(label_term, document.labels))
             self._add_postings(terms)
         row, field_key = len(self._documents), key_of(whole.strip())
@@ -182,7 +182,8 @@ class _Builder:
         names = map(key_of, (prefix_of(document), document.status, document.type))
         keys = key_of(document.id), digest(record), *names, task_key
         times = (np.inf if time is None else time for time in (document.created, document.started, document.closed))
-        self._documents.append((*keys, *times, document.kind, len(id), len(record), task_sketch, reason_sketch))
+        marks = document.kind, document.archived, bool(document.erased), 0
+        self._documents.append((*keys, *times, *marks, len(id), len(record), task_sketch, reason_sketch))
         self._ids.append(id)
         self._records.append(record)
 
@@ -203,7 +204,7 @@ def _statements(passages: Sequence[Passage]) -> list[Statement]:
 
 def _task_passage(passages: Sequence[Passage]) -> Passage:
     """The start of the description, the acceptance criteria or the design; else the title."""
-    has_task = len(passages) > 1 and Field.DESCRIPTION <= passages[1].field <= Field.DESIGN
+    has_task = len(passages) > 1 and not passages[1].erased and Field.DESCRIPTION <= passages[1].field <= Field.DESIGN
     return passages[1 if has_task else 0]
 
 

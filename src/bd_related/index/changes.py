@@ -7,12 +7,13 @@ import numpy as np
 
 from bd_related.cache import digest, key_of
 from bd_related.document import Document, Kind
+from bd_related.index.archived import Settled, settle
 from bd_related.index.arrays import Flags, contains, distinct
 from bd_related.index.build import Progress, build_segments
 from bd_related.index.history import History
 from bd_related.index.scan import scan_export
 from bd_related.index.snapshot import LINE, Snapshot
-from bd_related.sources.state import SourceState
+from bd_related.sources.state import SourceState, Stamp
 from bd_related.text.mentions import Mentions, prefixes_of
 
 Join = Callable[[Sequence[Document]], list[Document]]  # gives tickets the commits that have been read so far
@@ -20,14 +21,14 @@ Join = Callable[[Sequence[Document]], list[Document]]  # gives tickets the commi
 
 def updated(old: Snapshot | None, state: SourceState, join: Join, progress: Progress | None = None) -> Snapshot:
     """What changed is laid over `old`, unless all has to be read again."""
-    if old is None or (old.stamp.memories, old.stamp.commits) != (state.stamp.memories, state.stamp.commits):
-        return built_anew(state, join, progress)
+    if old is None or _switches(old.stamp) != _switches(state.stamp):
+        return built_anew(old, state, join, progress)
     if old.stamp == state.stamp:
         return old
 
     scan = scan_export(state.read_export(), old.lines, memories=state.stamp.memories)
-    documents = join(scan.documents)
-    in_doubt = contains(scan.touched, old.documents["key"])
+    settled = settle(old, contains(scan.touched, old.documents["key"]), scan, state)
+    documents, in_doubt = join(settled.documents), settled.in_doubt
     if old.stamp.markdown != state.stamp.markdown:
         documents += state.read_markdown()
         in_doubt |= old.documents["kind"] == Kind.MARKDOWN
@@ -35,9 +36,11 @@ def updated(old: Snapshot | None, state: SourceState, join: Join, progress: Prog
 
     prefixes = prefixes_of(changed) | _prefixes_in_use(old, alive)
     if Mentions(prefixes).prefixes != old.mentions.prefixes:  # what counts as a mention has changed everywhere
-        return built_anew(state, join, progress)
+        return built_anew(old, state, join, progress)
     new = _overlaid(old, alive, changed, progress)
-    return replace(new, lines=scan.lines, stamp=state.stamp, prefixes=tuple(sorted(prefixes)), warnings=scan.warnings)
+    return _with_archive(
+        replace(new, lines=scan.lines, prefixes=tuple(sorted(prefixes)), warnings=scan.warnings), state, settled
+    )
 
 
 def rejoined(old: Snapshot, history: History, progress: Progress | None = None) -> Snapshot:
@@ -57,12 +60,25 @@ def rejoined(old: Snapshot, history: History, progress: Progress | None = None) 
     return replace(new, history=history.snapshot.stamp.export, numbered_files=history.numbered_files(tickets))
 
 
-def built_anew(state: SourceState, join: Join, progress: Progress | None) -> Snapshot:
+def built_anew(old: Snapshot | None, state: SourceState, join: Join, progress: Progress | None) -> Snapshot:
+    """Of `old`, only the archive has any use."""
     scan = scan_export(state.read_export(), np.empty(0, LINE), memories=state.stamp.memories)
-    documents = [*join(scan.documents), *state.read_markdown()]
+    old = old if old and old.stamp.archive else None  # what left while archiving was off stays away
+    settled = settle(old, np.ones(len(old.alive) if old else 0, bool), scan, state)
+    documents = [*join(settled.documents), *state.read_markdown()]
     prefixes = tuple(sorted(prefixes_of(documents)))
     segments = build_segments(documents, Mentions(prefixes), progress)
-    return Snapshot(tuple(segments), np.ones(len(documents), bool), scan.lines, state.stamp, prefixes, scan.warnings)
+    new = Snapshot(tuple(segments), np.ones(len(documents), bool), scan.lines, state.stamp, prefixes, scan.warnings)
+    return _with_archive(new, state, settled)
+
+
+def _switches(stamp: Stamp) -> tuple[bool, ...]:
+    return stamp.memories, stamp.commits, bool(stamp.archive)
+
+
+def _with_archive(new: Snapshot, state: SourceState, settled: Settled) -> Snapshot:
+    stamp = state.stamp._replace(archive=settled.stamp)
+    return replace(new, stamp=stamp, archive_warning=settled.warning, unkept=settled.unkept)
 
 
 def _overlaid(old: Snapshot, alive: Flags, changed: Sequence[Document], progress: Progress | None) -> Snapshot:

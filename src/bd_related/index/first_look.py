@@ -30,7 +30,7 @@ def first_look(state: SourceState, export: Lines, asked: str) -> Snapshot:
     scores = hits @ np.log((len(hits) + 1) / (hits.sum(axis=0) + 1))
     chosen = {*named, *np.argsort(scores, kind="stable")[-_TICKETS:].tolist()}
     some = replace(export, lines=[line if place in chosen else b"" for place, line in enumerate(export.lines)])
-    snapshot = built_anew(replace(state, read_export=lambda: some), list, None)
+    snapshot = built_anew(None, replace(state, read_export=lambda: some, home=None), list, None)
     warning = "the first index is still being built, so only the likeliest tickets were read; ask again in a moment"
     return replace(snapshot, warnings=(warning, *snapshot.warnings))
 

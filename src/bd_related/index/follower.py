@@ -75,7 +75,7 @@ class Follower:
             return self._view
 
     def follow(self, state: SourceState, progress: Progress | None = None) -> Snapshot:
-        """The result has another stamp than `state` while the export is being rewritten."""
+        """The result has another export's stamp than `state` while the export is being rewritten."""
         with self._lock:
             self._load()
             if self._latest is None:
@@ -107,6 +107,7 @@ class Follower:
         last = self._latest
         if last and last.stamp == state.stamp:
             return last
+        from bd_related.index.archived import UNREAD
         from bd_related.index.changes import updated
 
         try:
@@ -117,8 +118,12 @@ class Follower:
             raise
         if last and _just_rewritten(last, state) and _mostly_lost(_tickets(last), _tickets(new)):
             return last
-        built_anew = self._published is None or new.segments[0] is not self._published.segments[0]
-        if built_anew or new.overlay_size > OVERLAY_LIMIT:
+        if new.unkept and state.home:
+            new = _kept(new, state.home)
+        old = self._published
+        built_anew = old is None or new.segments[0] is not old.segments[0]
+        has_read_archive = old and new.stamp.archive not in (old.stamp.archive, UNREAD)  # which is slow to do again
+        if built_anew or has_read_archive or new.overlay_size > OVERLAY_LIMIT:
             new = self._published = new.compacted()
             self._save(new)
         return new
@@ -143,6 +148,19 @@ class Follower:
         return replaced
 
 
+def _kept(snapshot: Snapshot, home: Path) -> Snapshot:
+    """What cannot be kept now is still in the snapshot, from where the writer takes it."""
+    from bd_related.store.archive import Archive
+
+    try:
+        Archive(home).keep(snapshot.unkept)
+    except OSError as error:
+        if any(entry.erased for entry in snapshot.unkept) or snapshot.documents["archived"].any():
+            warning = f"the archive in {home} cannot be written ({first_line(error)}); only the cache has what left"
+            snapshot = replace(snapshot, warnings=(*snapshot.warnings, warning))
+    return replace(snapshot, unkept=())
+
+
 def _just_rewritten(last: Snapshot, state: SourceState) -> bool:
     """In place: a file that took another's place by a rename is whole. A file's stamp begins with its inode."""
     same_file = last.stamp.export.partition(":")[0] == state.stamp.export.partition(":")[0]
@@ -150,7 +168,9 @@ def _just_rewritten(last: Snapshot, state: SourceState) -> bool:
 
 
 def _tickets(snapshot: Snapshot) -> Keys:
-    keys: Keys = snapshot.documents["key"][snapshot.alive & (snapshot.documents["kind"] == Kind.TICKET)]
+    keys: Keys = snapshot.documents["key"][
+        snapshot.alive & (snapshot.documents["kind"] == Kind.TICKET) & ~snapshot.documents["archived"]
+    ]
     return keys
 
 

@@ -27,6 +27,7 @@ def resolve(view: View, typed: str) -> int:
         [id for id, lower in within.items() if part in lower.rpartition("-")[2]],
     ):
         found = [id for id in found if view.exists[rows[id]]] or found
+        found = [id for id in found if not view.archived[rows[id]]] or found  # as bd, which knows no others
         if len(found) == 1:
             return _existing(view, rows[found[0]])
         if found:

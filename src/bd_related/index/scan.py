@@ -11,6 +11,7 @@ from bd_related.index.arrays import Keys, Table, contains, distinct, find, repea
 from bd_related.index.snapshot import LINE
 from bd_related.sources.jsonl import BadRecordError, Record, parse_record
 from bd_related.sources.lines import Lines
+from bd_related.store.entries import withdrawn_among
 
 _NAMED_PROBLEMS = 3  # the rest are counted
 _CONFLICT_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
@@ -25,6 +26,7 @@ class Scan:
     touched: Keys
     documents: list[Document]
     warnings: tuple[str, ...]
+    withdrawn: dict[str, float]
 
 
 def scan_export(export: Lines, old_lines: Table, *, memories: bool) -> Scan:
@@ -48,7 +50,9 @@ def scan_export(export: Lines, old_lines: Table, *, memories: bool) -> Scan:
     if parser.unreadable and not lines["key"].any():
         cause = parser.problems[0].replace(" was skipped", "")
         raise BdRelatedError(f"no tickets found: {cause}; is this a Beads export?")
-    return Scan(lines[np.argsort(lines["hash"])], touched, parser.documents(), parser.warnings(lines))
+    return Scan(
+        lines[np.argsort(lines["hash"])], touched, parser.documents(), parser.warnings(lines), parser.withdrawn()
+    )
 
 
 class _Parser:
@@ -84,6 +88,9 @@ class _Parser:
 
     def documents(self) -> list[Document]:
         return [record.document for record, _ in self._newest.values() if record.document]
+
+    def withdrawn(self) -> dict[str, float]:
+        return withdrawn_among(record for record, _ in self._newest.values())
 
     def warnings(self, lines: Table) -> tuple[str, ...]:
         warnings = self.problems[:_NAMED_PROBLEMS]

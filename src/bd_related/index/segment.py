@@ -39,7 +39,10 @@ DOCUMENT = np.dtype(
         ("created", "f8"),
         ("started", "f8"),
         ("closed", "f8"),
-        ("kind", "i8"),
+        ("kind", "i4"),
+        ("archived", "?"),
+        ("has_erased", "?"),
+        ("padding", "u2"),
         ("id_size", "i4"),
         ("record_size", "i4"),
         ("task_sketch", "u2", SKETCH_SIZE),  # a MinHash: equal entries estimate how much two texts overlap

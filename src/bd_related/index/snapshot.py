@@ -20,7 +20,7 @@ from bd_related.text.numbers import Number
 from bd_related.text.passages import passages_of
 
 # Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 8
+FORMAT = 9
 # Those of some 2,500 tickets. It bounds the time that embedding takes, and what a claim has to compare.
 MOST_STATEMENT_VECTORS = 50_000
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it
@@ -52,6 +52,7 @@ class Snapshot:
     """Rows count through the segments in turn. A row that a later segment replaced is not `alive`.
 
     `history` is the git stamp at which commits were last joined to all tickets.
+    `unkept` are the entries that the archive lacked when this snapshot was made; they are not saved with it.
     """
 
     segments: tuple[Segment, ...]
@@ -62,7 +63,9 @@ class Snapshot:
     warnings: tuple[str, ...]
     history: str = ""
     numbered_files: tuple[NumberedFile, ...] = ()
+    archive_warning: str = ""
     vectors: Vectors | None = None
+    unkept: tuple[Document, ...] = ()
 
     @cached_property
     def documents(self) -> Table:
@@ -275,7 +278,10 @@ def _join(tables: list[Table]) -> Table:
 
 def save_snapshot(snapshot: Snapshot, path: Path) -> None:
     [segment] = snapshot.compacted().segments
-    meta = {name: getattr(snapshot, name) for name in ("stamp", "prefixes", "warnings", "history", "numbered_files")}
+    meta = {
+        name: getattr(snapshot, name)
+        for name in ("stamp", "prefixes", "warnings", "history", "numbered_files", "archive_warning")
+    }
     write_arrays(path, FORMAT, meta, vars(segment) | {"lines": snapshot.lines})
 
 
@@ -292,4 +298,6 @@ def load_snapshot(path: Path) -> Snapshot | None:
         for path, time, commit, ticket, number in meta["numbered_files"]
     )
     stamp = Stamp(*meta["stamp"])
-    return Snapshot((Segment(**arrays),), alive, lines, stamp, prefixes, warnings, meta["history"], files)
+    return Snapshot(
+        (Segment(**arrays),), alive, lines, stamp, prefixes, warnings, meta["history"], files, meta["archive_warning"]
+    )

@@ -32,6 +32,7 @@ class View:
         self.exists: Flags = snapshot.alive & (self.created <= self.until)
         self.count = int(self.exists.sum())
         self.tickets: Flags = self.exists & (documents["kind"] == Kind.TICKET)
+        self.archived: Flags = self.exists & documents["archived"]
         self.records: Flags = self.exists & ~self.tickets
         self.closed: Flags = self.exists & (documents["closed"] <= self.until)
         started = self._keyed("status", IN_PROGRESS) if as_of is None else documents["started"] <= as_of
@@ -139,10 +140,15 @@ class View:
 
     def epic_of(self, row: int) -> int:
         """The nearest epic from the ticket upwards, else the top of its hierarchy; -1 if it is in none."""
-        chain = [row]
-        while not self._epics[chain[-1]] and (parent := self._parents.get(chain[-1], row)) not in chain:
-            chain.append(parent)
-        return chain[-1] if len(chain) > 1 or self._epics[row] or row in self._parents.values() else -1
+        return self._tops.get(row, row if self._epics[row] or self._has_children[row] else -1)
+
+    @cached_property
+    def _tops(self) -> dict[int, int]:
+        return chain_ends({child: parent for child, parent in self._parents.items() if not self._epics[child]})
+
+    @cached_property
+    def _has_children(self) -> Flags:
+        return self.graph.of(Edge.PARENT).step(self.exists)
 
     @cached_property
     def _epics(self) -> Flags:

@@ -28,6 +28,7 @@ from bd_related.locks import RESIDENT_LOCK, WRITER_LOCK
 from bd_related.sources.beads.client import BdError, BdMissingError
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
+from bd_related.store.faults import ArchiveError
 from bd_related.text.passages import model_text, passages_of, without_ids
 
 _MOST_THREADS = 4  # a small model gains nothing from more
@@ -35,7 +36,7 @@ _DRAFT_SECONDS = 60.0  # a draft that has not grown for this long was left by a 
 _BATCH_SECONDS = 3.0  # the most work that a killed writer loses
 _SAVING_SHARE = 10  # a batch takes at least so many times as long as saving the whole file did
 _AT_ONCE = 128  # texts given to the model together; among so many, several have the same length
-_KEPT_ON_REBUILD = (".gitignore", CHOICE_FILE, WRITER_LOCK, RESIDENT_LOCK)
+_KEPT_ON_REBUILD = (".gitignore", CHOICE_FILE, WRITER_LOCK, RESIDENT_LOCK, "live-export.txt")  # which is new
 
 
 def write_now(
@@ -45,8 +46,8 @@ def write_now(
     rebuild: bool = False,
     progress: Progress | None = None,
     then: Callable[[Snapshot, Path, Progress | None], None] | None = None,
-) -> int:
-    """Bring the cache up to date and wait for it. Returns how many texts were embedded.
+) -> tuple[int, list[str]]:
+    """Bring the cache and the archive up to date and wait for it. Returns how many texts were embedded, and warnings.
 
     `then` runs last, while the cache is still locked, and also when the model cannot be had.
     """
@@ -55,13 +56,12 @@ def write_now(
     no_model = None
     try:
         with FileLock(cache / WRITER_LOCK):  # the resident process lets go of it after each step
-            if rebuild:
-                for path in cache.iterdir():
-                    if path.name not in _KEPT_ON_REBUILD and path.is_file():
-                        path.unlink(missing_ok=True)
             failure = _export_or_fall_back(source)
+            if rebuild:
+                _start_over(source)
             writer = Writer(Follower(cache, model), min(os.cpu_count() or 1, _MOST_THREADS), progress)
             remove_drafts(cache)
+            warnings = _archive(writer, source)
             try:
                 while writer.embed_some(_settled(writer, source), cache, model):
                     pass
@@ -75,7 +75,7 @@ def write_now(
         raise no_model
     if failure:
         raise BdRelatedError(f"{failure}; an older copy was indexed instead")
-    return writer.embedded
+    return writer.embedded, warnings
 
 
 def remove_drafts(cache: Path) -> None:
@@ -85,12 +85,32 @@ def remove_drafts(cache: Path) -> None:
                 draft.unlink()
 
 
+def _start_over(source: Source) -> None:
+    """The old snapshot may be the last to hold a ticket that has just left."""
+    follower = Follower(source.cache, None)
+    if follower.has_snapshot:
+        follower.follow(source.poll(Look.AT_COPY))
+    for path in source.cache.iterdir():
+        if path.name not in _KEPT_ON_REBUILD and path.is_file():
+            path.unlink(missing_ok=True)
+
+
+def _archive(writer: "Writer", source: Source) -> list[str]:
+    from bd_related.index.archiving import update_archive
+
+    try:
+        update_archive(_settled(writer, source), source.poll(Look.AT_COPY))
+    except ArchiveError as error:
+        return [str(error)]
+    return []
+
+
 def _settled(writer: "Writer", source: Source) -> Snapshot:
     """Waits while the export is being rewritten."""
     while True:
         state = source.poll(Look.AT_COPY)
         snapshot = writer.catch_up(state, source.cache)
-        if snapshot.stamp == state.stamp:
+        if snapshot.stamp.export == state.stamp.export:
             return snapshot
         time.sleep(0.2)
 

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from bd_related.answers.claims import brief_of
 from bd_related.errors import BdRelatedError, ModelError, first_line
+from bd_related.files import version_of
 from bd_related.index import notes
 from bd_related.index.follower import Follower
 from bd_related.index.view import View
@@ -21,14 +22,16 @@ from bd_related.retrieval.claim import claim_of
 from bd_related.retrieval.ranker import PLACES, rank
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
+from bd_related.store.archive import Archive
 
 _LOOK_SECONDS = 2.0
 _IDLE_SHARE = 200  # it rests so many times as long as a look took, which keeps it at half a percent of a core
 _BETWEEN_STEPS = 0.15  # `bd-related index` tries the lock every 0.05 s
-_EXPORT_RETRY_SECONDS = 60.0
+_RETRY_SECONDS = 60.0
 _OVERLAY = 25  # documents; publishing fewer costs more than tokenizing them again at each change
 _MOST_FOLLOWERS = 3  # words and graph alone, and two models
 _NICENESS = 10
+_ARCHIVE_SECONDS, _MOST_PENDING = 600.0, 20
 
 
 class Keeper:
@@ -42,6 +45,8 @@ class Keeper:
         self._writer: tuple[Follower, Writer] | None = None
         self._may_export, self._export_failed = True, float("-inf")
         self._warmed: WeakSet[View] = WeakSet()
+        self._archived = float("-inf")
+        self._forgotten: str | None = None
         self.busy = True
 
     def follower(self, model: str | None) -> Follower:
@@ -83,6 +88,11 @@ class Keeper:
         may_retry = notes.last_failure(source.cache, model)[1]
         embeds = bool(model) and may_retry and snapshot.needs_embedding
         publishes = snapshot.history != state.git_stamp or snapshot.overlay_size > _OVERLAY
+        if self._archive_is_due(state):
+            from bd_related.index.archiving import update_archive
+
+            update_archive(snapshot, state)
+            return True
         if not embeds and not publishes:
             self._writer = None  # with the model's memory
             return self._warm(view)
@@ -93,9 +103,26 @@ class Keeper:
             embedded = embeds and self._writer[1].embed_some(snapshot, source.cache, model)
         return embedded or publishes
 
+    def _archive_is_due(self, state: SourceState) -> bool:
+        """Pending files are safe where they are, so the database is written only now and then."""
+        if state.home is None or not state.stamp.archive:
+            return False
+        archive = Archive(state.home)
+        forgotten, since = version_of(archive.forgotten_file), time.monotonic() - self._archived
+        waiting = len(archive.pending_files())
+        has_work = waiting >= _MOST_PENDING or not archive.file.exists()
+        due = (
+            forgotten != self._forgotten
+            or (waiting and since > _ARCHIVE_SECONDS)
+            or (has_work and since > _RETRY_SECONDS)
+        )
+        if due:
+            self._forgotten, self._archived = forgotten, time.monotonic()
+        return bool(due)
+
     def _state(self, source: Source) -> SourceState:
         """A live tracker is exported only when somebody has asked since the last time."""
-        if source.live and self._may_export and time.monotonic() - self._export_failed > _EXPORT_RETRY_SECONDS:
+        if source.live and self._may_export and time.monotonic() - self._export_failed > _RETRY_SECONDS:
             self._may_export = False
             try:
                 source.export(background=True)

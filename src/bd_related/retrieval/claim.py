@@ -88,7 +88,7 @@ def _stated(view: View, row: int, ticket: Document) -> list[_Stated]:
     """A ticket is about what it set out to do: its own close reason would find the tickets closed in the same words."""
     snapshot = view.snapshot
     shown = view.shown_passages(row, ticket).items()
-    passages = dict([(n, p) for n, p in shown if p.field.key != "close_reason" and not p.from_git][:_MOST_PASSAGES])
+    passages = dict([(n, p) for n, p in shown if "close_reason" not in p.field.key and not p.from_git][:_MOST_PASSAGES])
     stated = []
     for number, passage, start, end, role in snapshot.statements_of(row):
         if passage in passages and role != Role.LOG:

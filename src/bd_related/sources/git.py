@@ -6,11 +6,13 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from bd_related import limits
 from bd_related.document import Commit
 from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import decode
 
 MOST_COMMITS = 20_000  # the newest; a tracker is seldom older than that
+MOST_VERSIONS = 3000  # of an export, the newest; each has to be read whole
 _MESSAGE_CHARS = 8000  # more is a squashed branch or a changelog
 _MOST_FILES = 60  # more is an import or a reformatting, which says nothing of any one file
 _MOST_ADDED = 500
@@ -75,17 +77,47 @@ def _is_trailer(line: str) -> bool:
     return _TRAILER.match(line) is not None
 
 
+def versions_of(files: Sequence[Path]) -> Iterator[bytes]:
+    """What some files of one folder have held on the way to `HEAD`, the oldest first; as far as this clone has it."""
+    folder, names = files[0].parent, [file.name for file in files]
+    log = ["log", "--format=", "--raw", "--no-abbrev", "--no-renames", "--full-history", "--topo-order", "-m"]
+    changes = _git(folder, *log, f"--max-count={MOST_VERSIONS}", "--ignore-missing", "HEAD", "--", *names)
+    blobs = list(dict.fromkeys(reversed(re.findall(r"^:\d+ 100\d+ \w+ (\w+) ", changes, re.MULTILINE))))
+    for blob in blobs:
+        if (content := _content(folder, blob)) is not None:
+            yield content
+
+
+def _content(root: Path, blob: str) -> bytes | None:
+    """None where a partial clone lacks it."""
+    command, quiet = _command(root, "cat-file", "blob", blob), subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, env=_environment()) as reader:
+        content = reader.stdout.read(limits.FILE_BYTES) if reader.stdout else b""
+    return None if reader.returncode else content
+
+
 def _git(root: Path, *arguments: str, given: str = "") -> str:
-    # A hook can be run from within git, whose variables would then name another repository.
-    environment = {name: value for name, value in os.environ.items() if not re.match("GIT_(?!CONFIG|EXEC)", name)}
-    environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
-    command = ["git", "-C", str(root), *_SETTINGS, *arguments]
     try:
         done = subprocess.run(
-            command, input=given.encode(), capture_output=True, env=environment, timeout=_SECONDS, check=False
+            _command(root, *arguments),
+            input=given.encode(),
+            capture_output=True,
+            env=_environment(),
+            timeout=_SECONDS,
+            check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise GitError(f"git cannot be run: {first_line(error)}") from error
     if done.returncode:
         raise GitError(f"git {arguments[0]} failed: {' '.join(decode(done.stderr).split())[:160]}")
     return done.stdout.decode(errors="replace")
+
+
+def _command(root: Path, *arguments: str) -> list[str]:
+    return ["git", "-C", str(root), *_SETTINGS, *arguments]
+
+
+def _environment() -> dict[str, str]:
+    """A hook can be run from within git, whose variables would then name another repository."""
+    environment = {name: value for name, value in os.environ.items() if not re.match("GIT_(?!CONFIG|EXEC)", name)}
+    return environment | {"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}

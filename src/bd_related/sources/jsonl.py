@@ -31,6 +31,8 @@ _LINK_TYPES = {
 }
 _STATUSES = {"": OPEN, "hooked": IN_PROGRESS, **dict.fromkeys(("done", "completed", "resolved"), CLOSED)}
 _INFRASTRUCTURE = {"agent", "rig", "role", "message"}  # `bd export` leaves these out too
+# What bd and br write by themselves.
+_NO_REASON = re.compile(r"(?:(?:batch|manual|cascade) )?deleted?|(?:closed issue |bd |admin )?clean-?up|gc|prune", re.I)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _BRACKET = re.compile(rb"[\[\]{}]")
@@ -42,12 +44,16 @@ class BadRecordError(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """What a line says about an ID. `document` is None for a tombstone, a wisp or a template."""
+    """What a line says about an ID. `document` is None for a tombstone, a wisp or a template.
+
+    `deleted_because` is a tombstone's reason, if somebody gave one.
+    """
 
     id: str
     version: float
     document: Document | None
     problems: tuple[str, ...] = ()
+    deleted_because: str = ""
 
 
 def load_json(raw: bytes) -> Any:
@@ -92,7 +98,9 @@ def parse_record(line: bytes, *, memories: bool = False) -> Record | None:
     hidden = ticket.status == "tombstone" or ticket.type in _INFRASTRUCTURE
     hidden = hidden or any(raw.get(flag) in (True, "1", "true") for flag in ("ephemeral", "wisp", "is_template"))
     version = max(ticket.updated, ticket.closed or 0.0, fields.time(raw, "deleted_at") or 0.0)
-    return Record(id, version, None if hidden else ticket, tuple(fields.problems))
+    reason = fields.text("delete_reason").strip() if ticket.status == "tombstone" else ""
+    reason = "" if _NO_REASON.fullmatch(reason) else reason
+    return Record(id, version, None if hidden else ticket, tuple(fields.problems), reason)
 
 
 def normal_status(status: str) -> str:
@@ -171,6 +179,7 @@ def _ticket(id: str, fields: _Fields) -> Document:
         updated=updated,
         started=fields.time(raw, "started_at"),
         closed=closed,
+        compacted=level if type(level := raw.get("compaction_level")) is int and 0 < level < 100 else 0,
         labels=tuple(sorted({_text(label) for label in (labels if isinstance(labels, list) else [labels])})),
         comments=tuple(sorted(comments, key=lambda comment: (comment.created, comment.text))),
         links=tuple(

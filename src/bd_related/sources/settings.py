@@ -6,7 +6,7 @@ from pathlib import Path
 from bd_related.errors import BdRelatedError
 from bd_related.files import read_text
 
-_SWITCHES = ("memories", "commits")
+_SWITCHES = ("memories", "commits", "archive")
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Settings:
     warnings: tuple[str, ...] = ()
     memories: bool = False
     commits: bool = True
+    archive: bool = True
 
 
 def load_settings(beads: Path) -> Settings:

@@ -14,7 +14,7 @@ from bd_related.files import readable, stamp_of
 from bd_related.sources.lines import read_lines
 from bd_related.sources.settings import load_settings
 from bd_related.sources.state import Look, SourceState, Stamp, read_file
-from bd_related.sources.workspace import Workspace, find_workspace, git_stamp, workspace_at
+from bd_related.sources.workspace import Workspace, archive_stamp, find_workspace, git_stamp, workspace_at
 from bd_related.times import age
 
 _FLUSH_SECONDS = 35.0  # bd on SQLite writes its export up to 30 s after a change
@@ -79,8 +79,10 @@ class WorkspaceSource(Source):
             raise BdRelatedError(f"{beads} has neither issues.jsonl nor a Dolt database; export one, or use --tracker")
         warnings = (*self.workspace.warnings, *settings.warnings, *found.warnings)
         moved = git_stamp(beads.parent) if settings.commits else ""
-        stamp = found.stamp._replace(memories=settings.memories, commits=bool(moved))
-        found = replace(found, warnings=warnings, stamp=stamp, repository=beads.parent, git_stamp=moved)
+        home = self.workspace.home
+        archive = archive_stamp(home) if settings.archive else ""
+        stamp = found.stamp._replace(memories=settings.memories, commits=bool(moved), archive=archive)
+        found = replace(found, warnings=warnings, stamp=stamp, repository=beads.parent, git_stamp=moved, home=home)
         return _with_markdown(found, beads.parent, settings.markdown) if settings.markdown else found
 
     def export(self, *, background: bool) -> None:

@@ -26,6 +26,7 @@ class Stamp(NamedTuple):
     markdown: str = ""
     memories: bool = False
     commits: bool = False
+    archive: str = ""  # empty where there is none
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class SourceState:
     `stale` is what the warnings say of an old copy that stands in for the tracker.
     `unreachable` means that bd failed just now.
     `exclusive` means that asking bd can lock out an agent's own bd.
+    `home` is the `.beads` folder that holds the archive.
     `repository` is where commits are read. `git_stamp` stands apart from `stamp`, since no query waits for them.
     """
 
@@ -52,6 +54,7 @@ class SourceState:
     exclusive: bool = False
     repository: Path | None = None
     git_stamp: str = ""
+    home: Path | None = None
 
 
 def read_file(path: Path) -> SourceState:

@@ -12,7 +12,8 @@ from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError, NoWorkspaceError
 from bd_related.files import read_state, read_text, readable, version_of
 
-_EXPORTS = ("issues.jsonl", "beads.jsonl")
+ARCHIVE_FOLDER, ARCHIVE_FILE, FORGOTTEN_FILE = "related-archive", "archive.duckdb", "related-forgotten.txt"
+EXPORTS = ("issues.jsonl", "beads.jsonl")
 _DOLT_FOLDERS = ("dolt", "embeddeddolt")
 _SERVER_VARIABLES = ("BEADS_DOLT_SERVER_MODE", "BEADS_DOLT_SHARED_SERVER")
 # Flat or nested under `dolt`. Loading a YAML parser for these two keys would add a tenth to a claim.
@@ -48,7 +49,7 @@ class Workspace:
         named = read_state(self.beads / "metadata.json").get("jsonl_export")
         # Some versions recorded the audit log here by mistake.
         names = [named] if isinstance(named, str) and named not in ("", "interactions.jsonl") else []
-        return next((path for name in (*names, *_EXPORTS) if os.path.lexists(path := self.beads / name)), None)
+        return next((path for name in (*names, *EXPORTS) if os.path.lexists(path := self.beads / name)), None)
 
     @cached_property
     def dolt_mode(self) -> str | None:
@@ -85,6 +86,10 @@ def git_stamp(root: Path) -> str:
     files += [Path(folder, name) for folder, _, names in os.walk(common / "refs/heads") for name in names]
     moved = key_of(" ".join(f"{file} {version_of(file)}" for file in sorted(files)))
     return f"{moved} {version_of(common / 'shallow')}"
+
+
+def archive_stamp(home: Path) -> str:
+    return f"{version_of(home / ARCHIVE_FOLDER / ARCHIVE_FILE)}/{version_of(home / FORGOTTEN_FILE)}"
 
 
 def depth_of(git_stamp: str) -> str:
@@ -157,6 +162,6 @@ def _has_database(beads: Path) -> bool:
 
 
 def _is_workspace(beads: Path) -> bool:
-    return any(os.path.lexists(beads / name) for name in ("metadata.json", "config.yaml", *_EXPORTS)) or _has_database(
+    return any(os.path.lexists(beads / name) for name in ("metadata.json", "config.yaml", *EXPORTS)) or _has_database(
         beads
     )

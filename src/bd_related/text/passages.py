@@ -23,11 +23,12 @@ class Field(IntEnum):
     STOCK_REASON = 3  # only its commit, version or PR number is indexed
     DESCRIPTION = 4  # from here on, a passage is prose
     ACCEPTANCE_CRITERIA = 5
-    DESIGN = 6  # from here on, it can tell a decision
-    NOTES = 7
-    COMMENT = 8
-    CLOSE_REASON = 9
-    COMMIT = 10
+    FORMER_CLOSE_REASON = 6  # from before the ticket was reopened
+    DESIGN = 7  # from here on, it can tell a decision that holds
+    NOTES = 8
+    COMMENT = 9
+    CLOSE_REASON = 10
+    COMMIT = 11
 
     @property
     def key(self) -> str:
@@ -44,6 +45,7 @@ class Passage:
     end: int
     visible: float
     by: str = ""
+    erased: bool = False
 
     @property
     def text(self) -> str:
@@ -78,6 +80,12 @@ def fields_of(document: Document) -> Iterator[list[Passage]]:
     for field, whole, visible, by in fields:
         if spans := list(short_spans(whole, (0, len(whole)), PASSAGE_BYTES, _BREAKS)):
             yield [Passage(field, whole, start, end, max(visible, document.created), by) for start, end in spans]
+    for item in document.erased:
+        field = Field.FORMER_CLOSE_REASON if item.field == "close_reason" else Field[item.field.upper()]
+        is_task = item.field in ("description", "acceptance_criteria", "design")
+        visible = document.created if is_task else max(item.dated, document.created)
+        pieces = short_spans(item.text, (0, len(item.text)), PASSAGE_BYTES, _BREAKS)
+        yield [Passage(field, item.text, start, end, visible, erased=True) for start, end in pieces]
 
 
 def model_text(document: Document, passage: Passage, mentions: Mentions) -> str:

@@ -17,6 +17,7 @@ from bd_related.index.vectors import Vectors, load_vectors, vectors_files
 from bd_related.text.passages import passages_of
 from bd_related.times import iso
 
+TABLES_FILE = "related.duckdb"
 TABLES_FORMAT = 1
 TABLES = {
     "tickets": "id VARCHAR, digest UBIGINT, title VARCHAR, description VARCHAR, design VARCHAR, "
@@ -36,7 +37,7 @@ Row = Mapping[str, object]
 
 def write_tables(snapshot: Snapshot, cache: Path, progress: Progress | None = None) -> None:
     """A new file takes the old one's place, so a connection that is open neither stops this nor is disturbed."""
-    path, note = cache / "related.duckdb", cache / "tables.json"
+    path, note = cache / TABLES_FILE, cache / "tables.json"
     sources = vectors_files(cache)
     contents = [FORMAT, snapshot.digest, *map(version_of, sources)]
     if read_state(note) == {"contents": contents, "file": version_of(path)}:
