@@ -28,7 +28,6 @@ class OnnxEncoder:
             options.add_session_config_entry("session.disable_prepacking", "1")
         self._session = onnxruntime.InferenceSession(files.onnx, options, providers=["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]
-        self._takes_batches = self._session.get_inputs()[0].shape[0] != 1
         self._tokenizer = Tokenizer.from_file(files.tokenizer)
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(files.max_tokens)
@@ -36,19 +35,11 @@ class OnnxEncoder:
 
     def encode(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
         prompt = self._files.query_prompt if query else self._files.passage_prompt
-        tokens = [self._tokenizer.encode(prompt + text).ids for text in texts]
-        # On a CPU, padding costs more than batching saves, so only texts of one length share a run.
-        by_length: dict[int, list[int]] = {}
-        for place, ids in enumerate(tokens):
-            by_length.setdefault(len(ids), []).append(place)
-        vectors: dict[int, NDArray[np.float32]] = {}
-        for places in by_length.values():
-            for batch in [places] if self._takes_batches else [[place] for place in places]:
-                vectors.update(zip(batch, self._run([tokens[place] for place in batch]), strict=True))
-        return np.stack([vectors[place] for place in range(len(texts))])
+        # One at a time: a quantized model scales a whole batch alike, so a vector would depend on its neighbours.
+        return np.concatenate([self._run(self._tokenizer.encode(prompt + text).ids) for text in texts])
 
-    def _run(self, tokens: list[list[int]]) -> NDArray[np.float32]:
-        ids = np.array(tokens, np.int64)
+    def _run(self, tokens: list[int]) -> NDArray[np.float32]:
+        ids = np.array([tokens], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         # The default model gives a vector for each token; an export of ours has its pooling built in.

@@ -75,7 +75,7 @@ def _default_model() -> ModelFiles:
 
     tokenizer = fetch("tokenizer.json")
     revision = Path(tokenizer).parent.name[:12]
-    return ModelFiles(DEFAULT_MODEL, f"{DEFAULT_MODEL}@{revision}", fetch("onnx/model.onnx"), tokenizer)
+    return ModelFiles(DEFAULT_MODEL, f"{DEFAULT_MODEL}@{revision}-q8", fetch("onnx/model_quantized.onnx"), tokenizer)
 
 
 def _folder(name: str) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bd_related.caller import Caller
 from bd_related.files import read_state, write_state
+from bd_related.sources.trust import is_trusted
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
@@ -39,6 +40,13 @@ class ModelFiles:
 def choose_model(asked: str | None, cache: Path, caller: Caller) -> str:
     """The option, else the environment, else what this cache remembers. A folder is named by its full path."""
     name = asked or caller.setting("BD_RELATED_MODEL") or str(read_state(cache / CHOICE_FILE).get("name", ""))
+    if (
+        caller.guest
+        and name
+        and os.path.isdir(caller.folder / name)
+        and not (asked or caller.setting("BD_RELATED_MODEL"))
+    ):
+        name = name if is_trusted(cache.parents[1]) else ""  # a clone can bring both the choice and the folder
     if not name or name in _DEFAULT_ALIASES:
         return DEFAULT_MODEL
     return os.path.realpath(caller.folder / name) if os.path.isdir(caller.folder / name) else name

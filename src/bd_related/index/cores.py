@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
@@ -12,6 +13,7 @@ Item = TypeVar("Item")
 Made = TypeVar("Made")
 _MOST_WORKERS = 4  # each takes about 100 MB
 _FEWEST_ITEMS = 3  # starting the workers takes about as long as one item
+_AHEAD = 2 * _MOST_WORKERS  # items, so that results do not pile up in memory
 _WORKERS = ContextVar("workers", default=1)
 
 
@@ -37,7 +39,10 @@ def mapped(function: Callable[[Item], Made], items: Sequence[Item]) -> Iterator[
     with contextlib.suppress(OSError, BrokenExecutor):  # a sandbox may allow no semaphores
         pool = ProcessPoolExecutor(_WORKERS.get(), multiprocessing.get_context("spawn"), _end_with_parent)
         try:
-            for made in pool.map(function, items):
+            running = deque(pool.submit(function, item) for item in items[:_AHEAD])
+            while running:
+                made = running.popleft().result()
+                running.extend(pool.submit(function, item) for item in items[done + _AHEAD :][:1])
                 done += 1
                 yield made
         finally:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
-from bd_related.cache import digest, key_of
+from bd_related.cache import key_of
 from bd_related.document import Document
 from bd_related.errors import BdRelatedError
 from bd_related.index.arrays import Keys, Table, contains, distinct, find, repeats
@@ -31,7 +32,7 @@ class Scan:
 
 def scan_export(export: Lines, old_lines: Table, *, memories: bool) -> Scan:
     lines = np.zeros(len(export.lines), LINE)
-    lines["hash"] = np.fromiter(map(digest, export.lines), np.uint64, len(lines))
+    lines["hash"] = np.fromiter(map(xxh3_64_intdigest, export.lines), np.uint64, len(lines))
     trusted = old_lines[old_lines["clean"] > 0]  # a bad line is read again each time, so that its warning stays
     old_places = find(trusted["hash"].copy(), lines["hash"])
     known = old_places >= 0

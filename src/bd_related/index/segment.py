@@ -99,7 +99,7 @@ TYPES: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Segment:
     """`ids` and `records` hold the documents' IDs and packed forms end to end. A document's passages are adjacent,
     and so are a passage's statements.

@@ -20,7 +20,7 @@ from bd_related.text.numbers import Number
 from bd_related.text.passages import passages_of
 
 # Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 9
+FORMAT = 11
 # Those of some 2,500 tickets. It bounds the time that embedding takes, and what a claim has to compare.
 MOST_STATEMENT_VECTORS = 50_000
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it
@@ -155,8 +155,9 @@ class Snapshot:
     @cached_property
     def passage_vectors(self) -> Ints:
         """Each passage's place among the vectors, or -1."""
-        keys = self.passages["text_key"]
-        return self.vectors.rows_of(keys) if self.vectors else np.full(len(keys), -1)
+        if self.vectors is None:
+            return np.full(len(self.passages), -1)
+        return np.concatenate([self.vectors.rows_of_passages(segment) for segment in self.segments])
 
     @property
     def digest(self) -> int:

@@ -3,17 +3,24 @@
 import json
 import os
 from collections.abc import Mapping
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import numpy as np
 
+from bd_related.cache import digest
+from bd_related.document import Document
 from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import read_state, version_of, write_state
+from bd_related.index.arrays import Keys
 from bd_related.index.build import Progress, links_of
+from bd_related.index.cores import mapped
 from bd_related.index.snapshot import FORMAT, Snapshot
 from bd_related.index.vectors import Vectors, load_vectors, vectors_files
+from bd_related.text.mentions import Mentions
 from bd_related.text.passages import passages_of
 from bd_related.times import iso
 
@@ -66,27 +73,35 @@ def _log_of(database: Path) -> Path:
 
 
 def _insert_documents(db: duckdb.DuckDBPyConnection, snapshot: Snapshot, progress: Progress | None) -> None:
-    rows = np.flatnonzero(snapshot.alive).tolist()
-    for start in range(0, len(rows), _DOCUMENTS_AT_ONCE):
-        batch = [_rows_of(snapshot, row) for row in rows[start : start + _DOCUMENTS_AT_ONCE]]
-        for table in ("tickets", "passages", "links"):
-            # As one JSON value: binding rows one by one is a hundred times slower.
-            values = json.dumps([row for document in batch for row in document[table]])
+    segment = snapshot.compacted().segments[0]
+    size = len(segment.documents)
+    ends = np.cumsum(segment.documents["record_size"]).tolist()
+    records = [segment.records[start:end].tobytes() for start, end in pairwise([0, *ends])]
+    keys = np.split(segment.passages["text_key"], np.searchsorted(segment.passages["row"], np.arange(1, size)))
+    documents = list(zip(records, keys, strict=False))
+    batches = [documents[start : start + _DOCUMENTS_AT_ONCE] for start in range(0, size, _DOCUMENTS_AT_ONCE)]
+    for done, tables in enumerate(mapped(partial(_as_json, mentions=snapshot.mentions), batches), 1):
+        for table, values in tables.items():
             shape = json.dumps([_columns(table)])
             db.execute(f"INSERT INTO {table} SELECT unnest(from_json(?, '{shape}'), max_depth := 2)", [values])
         if progress:
-            progress("Tables", start + len(batch), len(rows))
+            progress("Tables", min(done * _DOCUMENTS_AT_ONCE, size), size)
 
 
-def _rows_of(snapshot: Snapshot, row: int) -> dict[str, list[Row]]:
-    """What each table holds of one document."""
-    document = snapshot.document(row)
+def _as_json(documents: list[tuple[bytes, Keys]], mentions: Mentions) -> dict[str, str]:
+    """One value for each table: binding rows one by one is a hundred times slower."""
+    batch = [_rows_of(record, keys, mentions) for record, keys in documents]
+    return {table: json.dumps([row for document in batch for row in document[table]]) for table in batch[0]}
+
+
+def _rows_of(record: bytes, keys: Keys, mentions: Mentions) -> dict[str, list[Row]]:
+    """What each table holds of one packed document, whose passages have these `keys`."""
+    document = Document.unpack(record)
     passages = passages_of(document)
-    keys = snapshot.passages["text_key"][snapshot.passage_starts[row] :]
     plain = {name: getattr(document, name) for name in _columns("tickets") if name != "digest"}
     times = {name: _timestamp(plain[name]) for name in ("created", "updated", "started", "closed")}
     return {
-        "tickets": [plain | times | {"digest": int(snapshot.documents["digest"][row])}],
+        "tickets": [plain | times | {"digest": digest(record)}],
         "passages": [
             {
                 "ticket": document.id,
@@ -100,7 +115,7 @@ def _rows_of(snapshot: Snapshot, row: int) -> dict[str, list[Row]]:
         ],
         "links": [
             {"ticket": document.id, "target": link.target, "type": link.type, "visible": _timestamp(link.created)}
-            for link in links_of(document, passages, snapshot.mentions)
+            for link in links_of(document, passages, mentions)
         ],
     }
 

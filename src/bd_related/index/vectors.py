@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +12,11 @@ from numpy.typing import NDArray
 from bd_related.cache import folder_name
 from bd_related.embed.models import ModelFiles
 from bd_related.index.arrays import Ints, Keys, Table, contains, find, read_arrays, write_arrays
+from bd_related.index.segment import Segment
 
 Matrix = NDArray[np.float32]
 _FORMAT = 1
-_BLOCK = 1024  # vectors at a time; as floats they take a megabyte or two
+BLOCK = 256  # vectors at a time, which as floats stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,16 @@ class Vectors:
     def rows_of(self, keys: Keys) -> Ints:
         return find(self.keys, keys)
 
+    def rows_of_passages(self, segment: Segment) -> Ints:
+        """Kept, since a large segment outlasts many small changes."""
+        if segment not in self._passage_rows:
+            self._passage_rows[segment] = self.rows_of(segment.passages["text_key"])
+        return self._passage_rows[segment]
+
+    @cached_property
+    def _passage_rows(self) -> WeakKeyDictionary[Segment, Ints]:
+        return WeakKeyDictionary()
+
     def take(self, rows: Ints) -> Matrix:
         matrix: Matrix = self.codes[rows].astype(np.float32)
         matrix *= self.scales[rows, None]
@@ -39,7 +52,7 @@ class Vectors:
 
     def blocks(self, rows: Ints) -> Iterator[Matrix]:
         """Some at a time, so that memory stays small."""
-        return (self.take(rows[start : start + _BLOCK]) for start in range(0, len(rows), _BLOCK))
+        return (self.take(rows[start : start + BLOCK]) for start in range(0, len(rows), BLOCK))
 
     def dot(self, rows: Ints, vector: Matrix) -> Matrix:
         """einsum, unlike BLAS, gives a row the same result wherever it stands."""

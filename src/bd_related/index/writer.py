@@ -35,7 +35,7 @@ _MOST_THREADS = 4  # a small model gains nothing from more
 _DRAFT_SECONDS = 60.0  # a draft that has not grown for this long was left by a killed process
 _BATCH_SECONDS = 3.0  # the most work that a killed writer loses
 _SAVING_SHARE = 10  # a batch takes at least so many times as long as saving the whole file did
-_AT_ONCE = 128  # texts given to the model together; among so many, several have the same length
+_AT_ONCE = 32  # texts between two looks at the clock
 _KEPT_ON_REBUILD = (".gitignore", CHOICE_FILE, WRITER_LOCK, RESIDENT_LOCK, "live-export.txt")  # which is new
 
 

@@ -40,12 +40,10 @@ def read_lines(file: BinaryIO, name: str) -> Lines:
     lines: list[bytes] = []
     rest = b""
     for chunk in chain([first], chunks):
-        *whole, rest = (rest + chunk).splitlines(keepends=True) or [b""]
-        for number, line in enumerate([*whole, rest], len(lines) + 1):
-            if len(line) > limits.LINE_BYTES:
-                raise BdRelatedError(
-                    f"{name}, line {number} is longer than the limit of {megabytes(limits.LINE_BYTES)}"
-                )
+        data = rest + chunk
+        *whole, rest = data.splitlines(keepends=True) if b"\r" in data else data.split(b"\n")  # which is far quicker
+        if len(data) > limits.LINE_BYTES:
+            _check_lines([*whole, rest], len(lines), name)
         lines += map(_bare, whole)
     return Lines(name, [*lines, _bare(rest)])
 
@@ -53,6 +51,12 @@ def read_lines(file: BinaryIO, name: str) -> Lines:
 def check_size(size: int, name: str) -> None:
     if size > limits.FILE_BYTES:
         raise BdRelatedError(f"{name} is larger than the limit of {megabytes(limits.FILE_BYTES)}")
+
+
+def _check_lines(lines: list[bytes], before: int, name: str) -> None:
+    for number, line in enumerate(lines, before + 1):
+        if len(line) > limits.LINE_BYTES:
+            raise BdRelatedError(f"{name}, line {number} is longer than the limit of {megabytes(limits.LINE_BYTES)}")
 
 
 def _bare(line: bytes) -> bytes:
