@@ -8,11 +8,15 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Caller:
-    """Relative paths start at `folder`. `patience` is how many seconds it can wait for bd."""
+    """Relative paths start at `folder`. `patience` is how many seconds it can wait for bd.
+
+    A `guest` was installed for all projects, and so also runs in a stranger's clone.
+    """
 
     folder: Path = field(default_factory=Path)
     environment: Mapping[str, str] = field(default_factory=lambda: os.environ)
     patience: float = float("inf")
+    guest: bool = False
 
     def setting(self, name: str) -> str:
         return self.environment.get(name, "")

@@ -46,13 +46,17 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Commit:
-    """`message` is without trailers. `added` are those of the `files` that the commit brought into being."""
+    """`message` is without trailers. `added` are those of the `files` that the commit brought into being.
+
+    `renamed` holds old and new paths.
+    """
 
     hash: str
     time: float
     message: str
     files: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
+    renamed: tuple[tuple[str, str], ...] = ()
 
     @property
     def short_hash(self) -> str:
@@ -114,9 +118,7 @@ class Document:
     def unpack(packed: bytes) -> "Document":
         *plain, kind, labels, comments, links, commits, erased = json.loads(packed)
         plain += [Kind(kind), tuple(labels), tuple(Comment(*c) for c in comments), tuple(Link(*k) for k in links)]
-        plain.append(
-            tuple(Commit(h, t, message, tuple(files), tuple(added)) for h, t, message, files, added in commits)
-        )
+        plain.append(tuple(Commit(h, t, m, tuple(f), tuple(a), tuple(map(tuple, r))) for h, t, m, f, a, r in commits))
         plain.append(tuple(Erased(*item) for item in erased))
         return Document(*plain)
 

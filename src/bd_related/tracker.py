@@ -5,17 +5,23 @@ A claim imports only what it needs, so the other methods import their own parts.
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bd_related import limits
 from bd_related.answers.claims import Brief, answer_of, brief_of
-from bd_related.answers.types import Answer
+from bd_related.answers.render import BUDGET
+from bd_related.answers.results import Draft
+from bd_related.answers.types import Answer, Result
 from bd_related.cache import prepare
+from bd_related.document import Document
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
 from bd_related.host import Host
@@ -28,6 +34,7 @@ from bd_related.retrieval.claim import claim_of
 from bd_related.retrieval.ranker import rank
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
+from bd_related.text.tokens import count_terms
 from bd_related.times import When, parse_typed, to_seconds
 
 if TYPE_CHECKING:
@@ -43,6 +50,7 @@ if TYPE_CHECKING:
     from bd_related.retrieval.filters import Names
     from bd_related.retrieval.search import Embed
 
+_TOPIC_CHARS = 3000
 _BUILT_AT_ONCE = 1_500_000  # bytes of an export, which take two or three seconds
 _REWRITING = (
     "most tickets have just vanished from the export, as when it is being rewritten; its last good state answers"
@@ -62,8 +70,9 @@ def open_tracker(
     """The file `export`, or else the workspace of `directory`. With `remember`, `model` becomes its model."""
     host = host or Host()
     source = host.source(directory, export, beads_dir)
+    start = host.caller.folder / (directory if directory != export else directory.parent)
     if not vectors:
-        return Tracker(source, None, host)
+        return Tracker(source, None, host, start)
     name = choose_model(model, source.cache, host.caller)
     if model:
         from bd_related.embed.loading import check_model
@@ -71,17 +80,18 @@ def open_tracker(
         check_model(name)
         if remember:
             remember_model(name, source.cache)
-    return Tracker(source, name, host)
+    return Tracker(source, name, host, start)
 
 
 class Tracker:
-    """Every call sees the tracker as it is then. Safe to share between threads. Only `related` and `search` are public.
+    """Every call sees the tracker as it is then. Safe to share between threads. Public: `related`, `search`, `file`.
 
     `model` is None for words and graph alone. A live bd is asked at most once in `bd_interval` seconds.
     `stale` is what the warnings of the last answer said of an old or partial copy.
     """
 
-    def __init__(self, source: Source, model: str | None, host: Host) -> None:
+    def __init__(self, source: Source, model: str | None, host: Host, directory: Path) -> None:
+        self._directory = directory
         self.source = source
         self.model = model
         self.bd_interval = 0.0
@@ -149,6 +159,45 @@ class Tracker:
             hidden=int((search.allowed & candidates.matched & ~only).sum()),
             warnings=warnings + unknown_names,
         ).with_results(results)
+
+    def file(
+        self, path: str | PathLike[str] | Sequence[str | PathLike[str]], n: int = 5, *, as_of: When = None
+    ) -> Answer:
+        """The decisions that still hold for these files or folders, whose paths start where the tracker was opened."""
+        from bd_related.answers.files import files_brief
+
+        _check_count(n)
+        typed = [path] if isinstance(path, str | PathLike) else path
+        if not 0 < len(typed) <= limits.PATHS:
+            raise BdRelatedError(f"give 1 to {limits.PATHS} paths, or their folder")
+        view, warnings = self.view(as_of)
+        paths = list(dict.fromkeys(map(self.path_of, typed)))
+        if self.state.stamp.commits and not self._history():
+            warnings.append("no commits have been read yet, so only tickets that name the path are found")
+        brief = files_brief(view, self._history_view(view), paths, n)
+        return answer_of(replace(brief, warnings=warnings), BUDGET * max(n, 5) // 5)
+
+    def edited(self, path: str, text: str, claimed: str) -> list[Draft[Result]]:
+        """What binds an edit with this `text`, by an agent that has `claimed` a ticket. It asks no live bd."""
+        from bd_related.answers.files import edit_drafts
+
+        self._poll(Look.AT_COPY)
+        self.bd_interval = float("inf")
+        view = self.view(asked=path)[0]
+        ticket = view.document(row) if (row := view.snapshot.row_of(claimed)) >= 0 else Document("")
+        topic = count_terms(f"{ticket.title} {ticket.description[:_TOPIC_CHARS]} {text[:_TOPIC_CHARS]}")
+        return edit_drafts(view, self._history_view(view), path, topic, claimed)
+
+    def filed(self, id: str) -> list[Draft[Result]]:
+        """The earlier ticket that a new one seems to repeat, if any."""
+        from bd_related.answers.duplicates import repeated_by
+
+        return repeated_by(*self._find(id)[:2])
+
+    def path_of(self, typed: str | PathLike[str]) -> str:
+        from bd_related.sources.paths import path_in_project
+
+        return path_in_project(os.fspath(typed), self._directory, self.source.root)
 
     def decisions(self, since: str, n: int, *, as_of: When = None) -> Decisions:
         from bd_related.answers.decisions import decisions_since
@@ -254,10 +303,16 @@ class Tracker:
 
     def _commits(self, view: View, warnings: list[str]) -> View:
         """The history in place of the tickets. A commit's hash is no ID for `bd show`, so the two are never mixed."""
-        if history := self._history():
-            return View(history.snapshot, view.as_of)
+        if history := self._history_view(view):
+            return history
         warnings.append("no commits have been read; `bd-related index` reads them, unless `commits = false` is set")
         return view
+
+    def _history_view(self, view: View) -> View | None:
+        history = self._history()
+        if history is None:
+            return None
+        return history.view if view.as_of is None else View(history.snapshot, view.as_of)
 
     def _history(self) -> History | None:
         return self._follower.history() if self.state.stamp.commits else None
@@ -279,7 +334,9 @@ class Tracker:
         return view, resolve(view, id), warnings
 
     def _beside(self, other: Source) -> Tracker:
-        return Tracker(other, self.model and choose_model(None, other.cache, self._host.caller), self._host)
+        return Tracker(
+            other, self.model and choose_model(None, other.cache, self._host.caller), self._host, self._directory
+        )
 
     def _poll(self, look: Look) -> None:
         try:

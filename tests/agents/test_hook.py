@@ -262,3 +262,17 @@ def test_the_hook_exits_0_and_keeps_quiet_on_bad_input(harness, text):
     done = cli("hook", harness, input=text)
     assert (done.returncode, done.stdout) == (0, "")
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [
+        (r"cd web\.app; C:\tools\bd.EXE update t-a1b --claim", r"/p/web\.app"),
+        (r'& "C:\My Tools\bd.exe" -C D:\work\shop update t-a1b --claim', r"/p/D:\work\shop"),
+        (r"cd my\ app && \bd update t-a1b --claim", "/p/my app"),
+    ],
+)
+def test_windows_paths_keep_their_backslashes(command, folder):
+    payload = Payload({"cwd": "/p", "tool_input": {"command": command}})
+    [(id, (found, _))] = read_events(payload, {}).claimed.items()
+    assert (id, found.rstrip("/")) == ("t-a1b", folder)

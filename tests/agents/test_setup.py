@@ -4,8 +4,10 @@ import signal
 import subprocess
 
 import pytest
+from factory import ROOT
 
-from bd_related.agents.install.setup import HARNESSES
+from bd_related.agents.install.command import flags_of, is_ours, line_of
+from bd_related.agents.install.hooks import HARNESSES
 
 FILES = {name: harness.file for name, harness in HARNESSES.items()} | {"agents": "AGENTS.md"}
 OWN = '{\r\n\t"model": "größer", "hooks": {"SessionStart": [{"hooks": [{"command": "bd prime"}]}], "PostToolUse": []}}'
@@ -41,7 +43,7 @@ def test_what_the_user_added_since_survives_removal(project):
     guide.write_text(f"Above\n\n{guide.read_text()}Below\n")
     project.run("setup", "claude", "--remove")
     project.run("setup", "agents", "--remove")
-    kept = {"matcher": HARNESSES["claude"].matcher, "hooks": [{"command": "lint"}]}
+    kept = {"matcher": HARNESSES["claude"].events["PostToolUse"], "hooks": [{"command": "lint"}]}
     assert json.loads(path.read_text()) == {"hooks": {"PostToolUse": [kept]}, "model": "x"}
     assert guide.read_text() == "Above\nBelow\n"
 
@@ -110,3 +112,69 @@ def test_text_below_a_begin_marker_without_its_end_survives(project):
         assert (guide.read_text().startswith(own), guide.read_text().count("## Earlier decisions")) == (True, 1)
     project.run("setup", "agents", "--remove")
     assert guide.read_text() == own
+
+
+@pytest.mark.parametrize("line", ["QUIET=1 bd-related hook claude", "bd-related hook claude | tee -a log"])
+def test_what_the_user_added_to_our_command_survives(project, line):
+    (path := project.root / FILES["claude"]).parent.mkdir()
+    path.write_text(json.dumps({"hooks": {"PostToolUse": [{"hooks": [{"command": line, "timeout": 3}]}]}}))
+    project.run("setup", "claude")
+    [entry] = json.loads(before := path.read_text())["hooks"]["PostToolUse"]
+    assert entry["hooks"] == [{"type": "command", "command": line, "timeout": 3}]
+    assert "take it out by hand" in project.run("setup", "claude", "--remove").stderr
+    assert path.read_text() == before
+
+
+def test_a_link_its_target_and_a_lone_surrogate_survive(project, tmp_path):
+    (target := tmp_path / "settings.json").write_text('{"note": "half \\ud83d"}')
+    (link := project.root / FILES["claude"]).parent.mkdir()
+    link.symlink_to(target)
+    assert project.run("setup", "claude").returncode == 0
+    assert (link.readlink(), json.loads(target.read_text())["note"]) == (target, "half \ud83d")
+
+
+def test_a_link_loop_is_refused_in_one_line(project):
+    (project.root / "AGENTS.md").symlink_to("AGENTS.md")
+    [line] = project.run("setup", "agents").stderr.splitlines()
+    assert "Too many levels of symbolic links" in line
+    assert (project.root / "AGENTS.md").is_symlink()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_the_owner_survives(project):
+    (guide := project.root / "AGENTS.md").write_text("Mine\n")
+    os.chown(guide, 1234, 5678)
+    project.run("setup", "agents")
+    assert ("bd-related" in guide.read_text(), guide.stat().st_uid, guide.stat().st_gid) == (True, 1234, 5678)
+
+
+@pytest.mark.parametrize(
+    ("harness", "program", "start"),
+    [
+        ("gemini", r"C:\venv\bd-related.EXE", "C:/venv/bd-related.EXE"),
+        ("gemini", r"C:\My Tools\bd-related.EXE", r"& 'C:\My Tools\bd-related.EXE'"),
+        ("codex", r"C:\My Tools\bd-related.EXE", r'cmd /c "C:\My Tools\bd-related.EXE"'),
+        ("claude", r"C:\My Tools\bd-related.EXE", "'C:/My Tools/bd-related.EXE'"),
+    ],
+)
+def test_the_line_for_windows_suits_the_harnesss_shell_and_can_be_removed(harness, program, start):
+    line = line_of([program, "hook", harness], harness, windows=True)
+    assert (line, is_ours(line), flags_of(line)) == (f"{start} hook {harness}", True, [])
+
+
+@pytest.mark.parametrize("harness", [*HARNESSES, "opencode"])
+def test_a_hook_for_all_projects_goes_into_the_home_folder_and_out_again(project, tmp_path, harness):
+    home = {"HOME": str(tmp_path / "home"), "XDG_CONFIG_HOME": "", "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": ""}
+    project.run("setup", harness, "--user", **home)
+    [file] = [path for path in (tmp_path / "home").rglob("*") if path.is_file()]
+    assert "--user" in file.read_text()
+    project.run("setup", harness, "--user", "--remove", **home)
+    assert not file.exists()
+
+
+def test_the_plugin_says_how_to_install_where_the_program_is_missing():
+    hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
+    lines = {event: entries[0]["hooks"][0]["command"] for event, entries in hooks.items()}
+    said = {event: subprocess.check_output(line, shell=True, env={"PATH": "/nowhere"}) for event, line in lines.items()}
+    assert "pipx install ." in json.loads(said.pop("SessionStart"))["systemMessage"]
+    assert set(said.values()) == {b""}

@@ -203,3 +203,14 @@ def test_a_dated_bullet_is_its_own_statement_with_its_own_date(documented):
     excerpt = tracker.search("herons").results[0].excerpt
     assert (excerpt.text, excerpt.date[:10]) == (bullets[100][2:], day(-200)[:10])
     assert ids(tracker.search("herons", as_of=day(-201))) == []
+
+
+def test_a_glob_through_looping_links_gives_each_real_file_once(project):
+    (docs := project.root / "docs").mkdir()
+    (docs / "birds.md").write_text("# Birds\nThe heron stays.")
+    for name, target in {"up": "..", "here": ".", "again.md": "birds.md", "self.md": "self.md"}.items():
+        (docs / name).symlink_to(target)
+    (project.write().beads / "related.toml").write_text('markdown = ["**/*.md"]')
+    answer = project.open().search("heron")
+    assert ids(answer) == ["docs/birds.md#birds"]
+    assert ["self.md was skipped" in warning for warning in answer.warnings] == [True]

@@ -1,19 +1,22 @@
-"""`related` and `search` as MCP tools."""
+"""`related`, `search` and `file` as MCP tools."""
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from bd_related import __version__
 from bd_related.answers.render import render_answer
 from bd_related.answers.types import Answer
 from bd_related.errors import BdRelatedError
-from bd_related.text.harmless import single_line
+from bd_related.text.harmless import harmless, single_line
 from bd_related.tracker import Tracker
 
 _READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+# Given JSON, these show the model nothing else, at twice the size. Given none, they show the text.
+_SHOW_ONLY_JSON = ("claude-code", "codex-mcp-client")
 
 
 def serve_stdio(open_tracker: Callable[[], Tracker]) -> None:
@@ -22,22 +25,38 @@ def serve_stdio(open_tracker: Callable[[], Tracker]) -> None:
     tracker = cache(open_tracker)
 
     @server.tool(annotations=_READ_ONLY)
-    def related(id: str, n: int = 3, unlinked: bool = False) -> CallToolResult:
+    def related(context: Context[Any, Any], id: str, n: int = 3, unlinked: bool = False) -> CallToolResult:
         """Earlier Beads tickets that matter for ticket `id`, with their decisions quoted. Use it after a claim."""
-        return _result(lambda: tracker().related(id, n, unlinked=unlinked))
+        return _result(context, lambda: tracker().related(id, n, unlinked=unlinked))
 
     @server.tool(annotations=_READ_ONLY)
-    def search(text: str, n: int = 5, status: str = "", since: str = "") -> CallToolResult:
+    def search(context: Context[Any, Any], text: str, n: int = 5, status: str = "", since: str = "") -> CallToolResult:
         """Search past decisions in the Beads tracker. Use it before filing a ticket. `since` is a date or like 7d."""
-        return _result(lambda: tracker().search(text, n, status=status, since=since or None))
+        return _result(context, lambda: tracker().search(text, n, status=status, since=since or None))
+
+    @server.tool(annotations=_READ_ONLY)
+    def file(context: Context[Any, Any], path: str | list[str], n: int = 5) -> CallToolResult:
+        """Decisions that still hold for files or folders, and who is at work on them. Use it before changing them."""
+        return _result(context, lambda: tracker().file(path, n))
 
     server.run()
 
 
-def _result(ask: Callable[[], Answer]) -> CallToolResult:
+def _result(context: Context[Any, Any], ask: Callable[[], Answer]) -> CallToolResult:
     try:
         answer = ask()
     except BdRelatedError as error:
         return CallToolResult(content=[TextContent(type="text", text=single_line(str(error)))], is_error=True)
     text = "\n".join([render_answer(answer), *(f"Warning: {single_line(warning)}" for warning in answer.warnings)])
-    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=answer.to_dict())
+    client = context.session.client_params
+    would_hide_text = client is not None and client.client_info.name.lower().startswith(_SHOW_ONLY_JSON)
+    structured = None if would_hide_text else _harmless_values(answer.to_dict())
+    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=structured)
+
+
+def _harmless_values(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _harmless_values(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_harmless_values, value))
+    return harmless(value) if isinstance(value, str) else value

@@ -95,11 +95,11 @@ def pairs_for(
     return pairs_of(view, claim, words, lag, covering)
 
 
-def answer_of(brief: Brief) -> Answer:
+def answer_of(brief: Brief, budget: int | None = None) -> Answer:
     def render(answers: list[Answer]) -> str:
         return render_answer(answers[0].with_results(unexplained(answers[0].ranked)))
 
-    return answers_within([brief], budget_for(len(brief.results)), render)[0]
+    return answers_within([brief], budget or budget_for(len(brief.results)), render)[0]
 
 
 def answers_within(briefs: Sequence[Brief], budget: int, render: Callable[[list[Answer]], str]) -> list[Answer]:

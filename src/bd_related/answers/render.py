@@ -35,16 +35,17 @@ def render_answer(answer: Answer) -> str:
     if "id" in query:
         title = f"Related to {single_line(query['id'], _ID)} · {single_line(query['title'], _SHORT_TITLE)}"
     else:
-        title = f"Decisions about: {single_line(query['text'], FULL_TITLE)}"
+        title = f"Decisions about: {single_line(query.get('path') or query['text'], FULL_TITLE)}"
     verdict = "" if results or answer.also or answer.numbers else "Nothing related was found."
     if results and all(result.confidence == "weak" for result in results):
         has_more = answer.numbers or any(also.confidence == "strong" for also in answer.also)
         verdict = "" if has_more else "Nothing is clearly related. The nearest are only weak matches:"
+        verdict = "No rule or caveat is on record. The nearest are routine changes:" if "path" in query else verdict
     hidden = f"The filters hid {answer.hidden:,} {'match' if answer.hidden == 1 else 'matches'}."
     parts = (
         title,
         verdict,
-        render_results(results, _TITLE if "id" in query else FULL_TITLE),
+        render_results(results, FULL_TITLE if "text" in query else _TITLE),
         render_also(answer),
         hidden * bool(answer.hidden),
         pointer([answer]),

@@ -24,20 +24,30 @@ class Draft(NamedTuple, Generic[AnyResult]):
         return replace(self.result, excerpt=quoted.best, quotes=quoted.quotes) if quoted else self.result
 
 
+def plain_result(view: View, row: int, document: Document, score: float, why: list[str], *, strong: bool) -> Result:
+    """Without quotes, and with nothing of a ranking."""
+    return Result(
+        **vars(Summary.of(document)),
+        score=round(score, 4),
+        confidence="strong" if strong else "weak",
+        excerpt=title_excerpt(document),
+        why=why,
+        superseded_by=view.successor(row),
+        linked=False,
+        title_highlights=[],
+        signals=None,
+        quotes=[],
+        folded=[],
+    )
+
+
 def unquoted_result(
     view: View, candidates: Candidates, ranked: Ranked, document: Document, why: list[str], *, explain: bool = False
 ) -> Result:
-    return Result(
-        **vars(Summary.of(document)),
-        score=round(ranked.score, 4),
-        confidence="strong" if ranked.strong else "weak",
-        excerpt=title_excerpt(document),
-        why=why,
-        superseded_by=view.successor(ranked.row),
+    return replace(
+        plain_result(view, ranked.row, document, ranked.score, why, strong=ranked.strong),
         linked=bool(candidates.query.linked[ranked.row]),
-        title_highlights=[],
         signals=_shares(candidates, ranked) if explain else None,
-        quotes=[],
         folded=sorted(map(view.snapshot.id, ranked.folded)),
     )
 

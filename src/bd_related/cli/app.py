@@ -13,7 +13,7 @@ from bd_related.answers.types import Answer
 from bd_related.cli import output
 from bd_related.cli.evaluation import evaluation
 from bd_related.cli.invocation import invocation, terminal
-from bd_related.cli.options import HERE, AsOf, Count, Directory, Explain, Id, Json, Model, NoVectors, TrackerFile
+from bd_related.cli.options import HERE, AsOf, Count, Directory, Explain, Guest, Id, Json, Model, NoVectors, TrackerFile
 from bd_related.text.harmless import single_line
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     subcommand_metavar="ID | COMMAND [ARGS]...",
 )
-Harness = Literal["claude", "codex", "gemini", "cursor"]
+Harness = Literal["claude", "codex", "gemini", "cursor", "opencode"]
 Target = Literal["agents", "shim", Harness]
 
 
@@ -115,6 +115,27 @@ def search(
         " ".join(text), n, as_of=as_of, status=status, label=label, type=type, since=since, explain=explain
     )
     _show_answer(context, opened, found, as_json)
+
+
+@app.command()
+def file(
+    context: Context,
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files or folders, also deleted ones.")],
+    n: Count = 5,
+    as_of: AsOf = None,
+    directory: Directory = HERE,
+    tracker: TrackerFile = None,
+    no_vectors: NoVectors = False,
+    as_json: Json = False,
+) -> None:
+    """What was decided about these files or folders, and who is at work on them.
+
+    \b
+    Example:
+      bd-related file db/migrations src/fares.py
+    """
+    opened = invocation(context).open(directory, tracker, None, no_vectors=True)
+    _show_answer(context, opened, opened.file(paths, n, as_of=as_of), as_json)
 
 
 @app.command()
@@ -238,6 +259,7 @@ app.add_typer(evaluation, name="eval")
 def setup(
     context: Context,
     target: Annotated[Target, Argument(help="A harness's hook, lines in AGENTS.md, or the `bd related` shim.")],
+    user: Annotated[bool, Option("--user", help="Install the hook for all your projects.")] = False,
     remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False,
     directory: Directory = HERE,
     as_json: Json = False,
@@ -247,17 +269,12 @@ def setup(
     \b
     Examples:
       bd-related setup claude
+      bd-related setup gemini --user
       bd-related setup shim --remove
     """
-    from bd_related.agents.install.setup import project_root, set_up_guide, set_up_hook
-    from bd_related.agents.install.shim import set_up_shim
+    from bd_related.agents.install.setup import set_up
 
-    if target == "shim":
-        changes = set_up_shim(remove=remove)
-    elif target == "agents":
-        changes = set_up_guide(project_root(directory), remove=remove)
-    else:
-        changes = set_up_hook(project_root(directory), target, remove=remove)
+    changes = set_up(target, directory, user=user, remove=remove)
     if as_json:
         terminal(context).print_json({"changes": changes})
     else:
@@ -268,6 +285,7 @@ def setup(
 def hook(
     context: Context,
     harness: Annotated[Harness, Argument(help="Whose JSON is on stdin.")],
+    user: Guest = False,
     no_vectors: NoVectors = False,
 ) -> None:
     """Answer a harness after a tool call. `setup` installs this; it always exits 0."""
@@ -275,24 +293,28 @@ def hook(
 
     run = invocation(context)
     if run.given is None:
-        main.main([harness, *["--no-vectors"] * no_vectors])
+        main.main([harness, *["--user"] * user, *["--no-vectors"] * no_vectors])
     else:
-        said = reply.reply_to(harness, run.given, run.host(), run.terminal.err, vectors=not no_vectors)
-        run.terminal.out.buffer.write(said)
+        options = reply.Options(harness, vectors=not no_vectors, guest=user)
+        run.terminal.out.buffer.write(reply.reply_to(run.given, options, run.host().caller, run.host, run.terminal.err))
 
 
 @app.command()
 def mcp(
     context: Context,
+    user: Guest = False,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
     model: Model = None,
     no_vectors: NoVectors = False,
 ) -> None:
-    """Offer `related` and `search` as MCP tools over stdio."""
+    """Offer `related`, `search` and `file` as MCP tools over stdio."""
     from bd_related.agents.mcp_server import serve_stdio
+    from bd_related.tracker import open_tracker
 
-    serve_stdio(lambda: invocation(context).open(directory, tracker, model, no_vectors))
+    host = invocation(context).host()
+    host.caller = replace(host.caller, guest=user)
+    serve_stdio(lambda: open_tracker(directory, tracker, vectors=not no_vectors, model=model, host=host))
 
 
 @app.command()

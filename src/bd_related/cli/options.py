@@ -22,4 +22,5 @@ AsOf = Annotated[
     str | None, Option("--as-of", metavar="TIME", help="The tracker as it stood then: a date, a time or 7d.")
 ]
 Explain = Annotated[bool, Option("--explain", help="Show each signal's share of each score.")]
+Guest = Annotated[bool, Option("--user", help="It runs in every project: stay inside one that was not set up.")]
 HERE = Path()

@@ -17,9 +17,9 @@ from bd_related.errors import BdRelatedError, first_line
 if TYPE_CHECKING:
     from bd_related.host import Host
 
-_FORWARDED = ("related", "search", "decisions", "show", "hook")  # they only read, and end soon
+_FORWARDED = ("related", "search", "file", "decisions", "show", "hook")  # they only read, and end soon
 _SERVERS = ("mcp", "serve")
-_SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--version", "--help", "-h")
+_SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--user", "--version", "--help", "-h")
 
 
 def run(arguments: list[str]) -> int:

@@ -12,6 +12,7 @@ from bd_related.cache import key_of
 from bd_related.document import RECORDED, SHORT_HASH, Commit, Document, Kind, Link
 from bd_related.index.build import MENTION, build_segments
 from bd_related.index.snapshot import LINE, NumberedFile, Snapshot, load_snapshot, save_snapshot
+from bd_related.index.view import View
 from bd_related.sources.state import SourceState, Stamp
 from bd_related.sources.workspace import depth_of
 from bd_related.text.mentions import Mentions
@@ -29,6 +30,10 @@ class History:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
 
+    @cached_property
+    def view(self) -> View:
+        return View(self.snapshot)
+
     def joined(self, document: Document) -> Document:
         """With the commits that name it or that it names. Of copies that a rebase or a branch left, the first."""
         if not document.is_ticket:
@@ -36,7 +41,7 @@ class History:
         commits = (self.snapshot.document(row).commits[0] for row in self._rows_of(document))
         by_message: dict[str, Commit] = {}
         for commit in sorted(commits, key=lambda commit: (commit.time, commit.hash)):
-            by_message.setdefault(commit.message, replace(commit, added=()))
+            by_message.setdefault(commit.message, replace(commit, added=(), renamed=()))
         by_message.pop("", None)
         return replace(document, commits=tuple(by_message.values())[-_MOST_PER_TICKET:])
 

@@ -44,12 +44,21 @@ def private_folder(*, create: bool = False) -> str | None:
 def signpost_for(arguments: list[str], folder: str = ".") -> str:
     """The name of a link to the socket that served the last such call. It is a guess, which that process checks."""
     after = dict(pairwise(arguments))
-    place = os.path.abspath(after.get("--tracker") or after.get("-C") or folder)
-    while "--tracker" not in after and not os.path.lexists(f"{place}/.beads") and os.path.dirname(place) != place:
-        place = os.path.dirname(place)
+    start = after.get("-C") or folder
+    place = os.path.abspath(after.get("--tracker") or nearest_project(start) or start)
     joined = [word for word in arguments if word.startswith(("--tracker=", "-C"))]
     settings = [os.environ.get(name, "") for name in ("BEADS_DIR", *PROCESS_WIDE)]
     return f"{zlib.crc32(os.fsencode(' '.join([place, *settings, *(w for w in joined if w != '-C')]))):08x}.link"
+
+
+def nearest_project(start: str) -> str:
+    """The nearest folder that has a `.beads`, or is a worktree of a checkout that may have one; else empty."""
+    folder = os.path.abspath(start)
+    while not os.path.lexists(f"{folder}/.beads") and not os.path.isfile(f"{folder}/.git"):
+        if os.path.dirname(folder) == folder:
+            return ""
+        folder = os.path.dirname(folder)
+    return folder
 
 
 def installation() -> tuple[list[int], float, str]:

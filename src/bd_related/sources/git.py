@@ -18,6 +18,8 @@ _MOST_FILES = 60  # more is an import or a reformatting, which says nothing of a
 _MOST_ADDED = 500
 _SECONDS = 300.0
 _SETTINGS = ("-c", "log.showSignature=false", "-c", "protocol.allow=never", "-c", "log.showRoot=true")
+# The most that this clone can tell. Renames need the files' contents, and names need trees.
+_DETAILS = (("--name-status", "--no-relative", "-M", "-l100"), ("--name-status", "--no-relative", "-M100%"), ())
 _FORMAT = "--format=%x00%x00%H %at %ct%n%B"  # two zero bytes occur nowhere else in the output
 _TRAILER = re.compile(
     r"^(?:[A-Za-z]+(?:-[A-Za-z]+)+: .*|\W*Generated (?:with|by) .*|\(cherry picked from .*\)|# Conflicts:|#\t.*|-{3,})$"
@@ -43,10 +45,13 @@ def read_commits(root: Path, hashes: Sequence[str]) -> Iterator[tuple[Commit, st
         ["log", "--no-walk=unsorted", "--stdin", "--no-notes", "--encoding=UTF-8", "-z", _FORMAT],
         "\n".join(hashes),
     )
-    try:  # names come from trees alone, as long as git looks for no renames
-        output = _git(root, *log, "--name-status", "--no-renames", "--no-relative", given=wanted)
-    except GitError:  # a clone without trees
-        output = _git(root, *log, given=wanted)
+    for details in _DETAILS:
+        try:
+            output = _git(root, *log, *details, given=wanted)
+            break
+        except GitError:
+            if not details:
+                raise
     for entry in re.split("\0\0+(?=[0-9a-f]{40,64} )", output)[1:]:
         text, *changes = entry.split("\0")
         header, _, message = text.partition("\n")
@@ -55,8 +60,16 @@ def read_commits(root: Path, hashes: Sequence[str]) -> Iterator[tuple[Commit, st
 
 
 def _commit(hash: str, time: float, message: str, changes: list[str]) -> tuple[Commit, str]:
-    """`changes` holds a status letter and a path in turn."""
-    touched = {path: status.strip() for status, path in zip(changes[::2], changes[1::2], strict=False)}
+    """`changes` holds a status and a path in turn; for a rename, two paths."""
+    touched: dict[str, str] = {}
+    renamed = []
+    rest = iter(changes)
+    for status in rest:
+        if (path := next(rest, "")) and status.strip().startswith("R"):
+            renamed.append((path, new := next(rest, "")))
+            touched |= {path: "D", new: "A"}
+        elif path:
+            touched[path] = status.strip()
     files = [path for path in touched if not _TRACKER_FILE.search(path)]
     if touched and not files:
         return Commit(hash, time, ""), ""
@@ -66,7 +79,8 @@ def _commit(hash: str, time: float, message: str, changes: list[str]) -> tuple[C
         trailers.append(body.pop())
     added = tuple(path for path in files if touched[path] == "A")[-_MOST_ADDED:]
     kept = tuple(files) if len(files) <= _MOST_FILES else ()
-    return Commit(hash, time, "\n".join([subject, *body])[:_MESSAGE_CHARS], kept, added), "\n".join(trailers)
+    message = "\n".join([subject, *body])[:_MESSAGE_CHARS]
+    return Commit(hash, time, message, kept, added, tuple(renamed[:_MOST_ADDED])), "\n".join(trailers)
 
 
 def _is_trailer(line: str) -> bool:

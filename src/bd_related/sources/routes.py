@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from bd_related.files import read_text
 from bd_related.sources.jsonl import BadRecordError, load_json
-from bd_related.sources.workspace import Workspace, workspace_at
+from bd_related.sources.trust import is_inside
+from bd_related.sources.workspace import Workspace, confined, workspace_at
 
 
 def routed(workspace: Workspace, id: str) -> Workspace | None:
@@ -18,7 +19,12 @@ def routed(workspace: Workspace, id: str) -> Workspace | None:
     if not fitting:
         return None
     path = max(fitting, key=lambda route: len(route[0]))[1]
-    found = workspace_at(file.parents[1] / path / ".beads", workspace.caller, [])
+    project = file.parents[1] / path
+    if not is_inside(file, workspace.boundary) or not is_inside(project, workspace.boundary):
+        return None
+    found = workspace_at(project / ".beads", workspace.caller, [])
+    if found and workspace.boundary:
+        found = confined(found, project.resolve())
     return found if found and found.home != workspace.home else None
 
 

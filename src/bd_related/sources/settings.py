@@ -6,7 +6,7 @@ from pathlib import Path
 from bd_related.errors import BdRelatedError
 from bd_related.files import read_text
 
-_SWITCHES = ("memories", "commits", "archive")
+_SWITCHES = ("memories", "commits", "archive", "edit_hook")
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Settings:
     memories: bool = False
     commits: bool = True
     archive: bool = True
+    edit_hook: bool = True
 
 
 def load_settings(beads: Path) -> Settings:

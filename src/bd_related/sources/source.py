@@ -12,7 +12,7 @@ from bd_related.document import Document
 from bd_related.errors import BdRelatedError
 from bd_related.files import readable, stamp_of
 from bd_related.sources.lines import read_lines
-from bd_related.sources.settings import load_settings
+from bd_related.sources.settings import Settings, load_settings
 from bd_related.sources.state import Look, SourceState, Stamp, read_file
 from bd_related.sources.workspace import Workspace, archive_stamp, find_workspace, git_stamp, workspace_at
 from bd_related.times import age
@@ -24,6 +24,7 @@ class Source:
     """An export file. `arguments` lets another process open the same source; a stream has none."""
 
     live = False
+    root: Path | None = None  # the project's folder
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -35,6 +36,9 @@ class Source:
 
     def export(self, *, background: bool) -> None:
         """Take a full export, where the tracker is live."""
+
+    def settings(self) -> Settings:
+        return Settings()
 
     def routed(self, id: str) -> "Source | None":
         """The other tracker that bd would ask for this ID."""
@@ -59,9 +63,9 @@ class StreamSource(Source):
 class WorkspaceSource(Source):
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.path = workspace.home
+        self.path, self.root = workspace.home, workspace.beads.parent
         self.cache = cache_folder(str(workspace.home), workspace.home)
-        self.arguments = ["workspace", str(workspace.home)]
+        self.arguments = ["guest" if workspace.boundary else "workspace", str(workspace.home)]
         self._live = None
         if workspace.dolt_mode:
             from bd_related.sources.beads.live import Live
@@ -70,7 +74,7 @@ class WorkspaceSource(Source):
 
     def poll(self, look: Look = Look.FOR_CHANGES) -> SourceState:
         beads = self.workspace.beads
-        settings = load_settings(beads)
+        settings = self.settings()
         if self._live:
             found = self._live.poll(look, memories=settings.memories)
         elif export := self.workspace.export:
@@ -83,11 +87,14 @@ class WorkspaceSource(Source):
         archive = archive_stamp(home) if settings.archive else ""
         stamp = found.stamp._replace(memories=settings.memories, commits=bool(moved), archive=archive)
         found = replace(found, warnings=warnings, stamp=stamp, repository=beads.parent, git_stamp=moved, home=home)
-        return _with_markdown(found, beads.parent, settings.markdown) if settings.markdown else found
+        return _with_markdown(found, self.workspace, settings.markdown) if settings.markdown else found
 
     def export(self, *, background: bool) -> None:
         if self._live:
-            self._live.export(background=background, memories=load_settings(self.workspace.beads).memories)
+            self._live.export(background=background, memories=self.settings().memories)
+
+    def settings(self) -> Settings:
+        return load_settings(self.workspace.beads)
 
     def routed(self, id: str) -> Source | None:
         from bd_related.sources.routes import routed
@@ -114,6 +121,8 @@ def reopen_source(arguments: list[str], caller: Caller) -> Source:
     kind, path = arguments
     if kind == "file":
         return Source(Path(path))
+    if kind == "guest":
+        return WorkspaceSource(find_workspace(Path(path).parent, replace(caller, guest=True)))
     if workspace := workspace_at(Path(path), caller, []):
         return WorkspaceSource(workspace)
     raise BdRelatedError(f"{path} is no workspace any more")
@@ -135,8 +144,10 @@ def _beside_sqlite(found: SourceState, beads: Path) -> SourceState:
     return replace(found, warnings=(warning,), stale=warning)
 
 
-def _with_markdown(found: SourceState, root: Path, globs: tuple[str, ...]) -> SourceState:
+def _with_markdown(found: SourceState, workspace: Workspace, globs: tuple[str, ...]) -> SourceState:
     from bd_related.sources.markdown import find_markdown
+
+    root = workspace.beads.parent
 
     def read_records() -> list[Document]:
         from bd_related.sources.records import read_markdown  # its parsers load only when a file has changed
@@ -145,7 +156,7 @@ def _with_markdown(found: SourceState, root: Path, globs: tuple[str, ...]) -> So
             return read_markdown(root, files)
 
     with readable(root):
-        files, warnings = find_markdown(root, globs)
+        files, warnings = find_markdown(root, globs, workspace.boundary)
         stamp = key_of(" ".join(f"{file} {stamp_of(file)}" for file in files))
     return replace(
         found,

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from bd_related.cache import key_of
 from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError, NoWorkspaceError
 from bd_related.files import read_state, read_text, readable, version_of
+from bd_related.sources.trust import is_inside, is_trusted
 
 ARCHIVE_FOLDER, ARCHIVE_FILE, FORGOTTEN_FILE = "related-archive", "archive.duckdb", "related-forgotten.txt"
 EXPORTS = ("issues.jsonl", "beads.jsonl")
@@ -24,12 +25,16 @@ _SERVER_SETTING = re.compile(
 
 @dataclass(frozen=True)
 class Workspace:
-    """`origin` is the folder that was found, whose redirect may have led to `beads`."""
+    """`origin` is the folder that was found, whose redirect may have led to `beads`.
+
+    Nothing outside the `boundary`, if there is one, may be read.
+    """
 
     beads: Path
     origin: Path
     caller: Caller
     warnings: tuple[str, ...] = ()
+    boundary: Path | None = None
 
     @cached_property
     def database(self) -> str:
@@ -109,13 +114,26 @@ def find_workspace(start: Path, caller: Caller, beads_dir: str = "") -> Workspac
         warnings += [f"BEADS_DIR ({named}) holds no workspace and was ignored"] * bool(named)
         for origin in _places_above(start.resolve()):
             if found := workspace_at(origin, caller, warnings):
-                return found
+                return confined(found, origin.parent) if caller.guest else found
     raise NoWorkspaceError(f"no Beads workspace in or above {start.resolve()}; use -C DIR, --tracker FILE or `bd init`")
 
 
 def workspace_at(origin: Path, caller: Caller, warnings: list[str]) -> Workspace | None:
     beads = _redirected(origin.absolute(), warnings)
     return Workspace(beads.resolve(), origin.resolve(), caller, tuple(warnings)) if _is_workspace(beads) else None
+
+
+def confined(workspace: Workspace, project: Path) -> Workspace:
+    boundary = next((folder for folder in (project, *project.parents) if (folder / ".git").exists()), project)
+    if is_trusted(project) or is_trusted(boundary):
+        return workspace
+    beads, home = workspace.beads, workspace.home
+    ours = [*beads.glob("related*"), *home.glob("related*"), *home.glob("related*/*")]
+    if not all(is_inside(path, boundary) for path in (beads, workspace.export or beads, *ours)):
+        raise BdRelatedError(
+            f"{project} keeps its tracker outside the repository; run `bd-related setup` there to allow that"
+        )
+    return replace(workspace, boundary=boundary)
 
 
 def _places_above(start: Path) -> Iterator[Path]:

@@ -78,6 +78,14 @@ DECISION = Cues(
     выбрали, отклонено, потому что, причина, должен, должны, нельзя, никогда, всегда""",
     "决定 采用 选择了 因为 原因 根因 必须 禁止 不得 不能 一律 约定 结论 決定 方針 採用 理由 ため 必ず 必須 結論",
 )
+# What binds later work, beyond the change at hand.
+RULE = Cues(
+    """must, mustnt, never, always, do not, dont, may not, should not, shouldnt, has to, have to, required to,
+    not allowed, forbidden, banned, convention, source of truth, in sync, invariant, on purpose, deliberately,
+    intentionally, by design, relies on, rely on, depends on, depend on, expects, assumes, muss, müssen, darf, nie,
+    immer, bewusst, debe, deben, nunca, siempre, doit, jamais, toujours, должен, должны, нельзя, никогда, всегда""",
+    "必须 禁止 不得 不能 一律 约定 必ず 必須",
+)
 # What a closing note can be made of and still tell nothing.
 BOOKKEEPING = frozenset(
     """

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from bd_related.document import Document
+from bd_related.document import Commit, Document
 from bd_related.text.judgement import is_stock
 from bd_related.text.mentions import Mentions
 from bd_related.text.spans import short_spans
@@ -74,7 +74,7 @@ def fields_of(document: Document) -> Iterator[list[Passage]]:
         *((Field.COMMENT, comment.text, comment.created, comment.author) for comment in document.comments),
         (reason, document.close_reason, closed, ""),
         *((Field.COMMIT, commit.message, commit.time, commit.hash) for commit in document.commits),
-        *((Field.FILES, "\n".join((c.short_hash, *c.files)), c.time, c.hash) for c in document.commits),
+        *((Field.FILES, _files_of(c), c.time, c.hash) for c in document.commits),
     ]
     yield [Passage(Field.TITLE, document.title, 0, len(document.title), document.created)]
     for field, whole, visible, by in fields:
@@ -86,6 +86,10 @@ def fields_of(document: Document) -> Iterator[list[Passage]]:
         visible = document.created if is_task else max(item.dated, document.created)
         pieces = short_spans(item.text, (0, len(item.text)), PASSAGE_BYTES, _BREAKS)
         yield [Passage(field, item.text, start, end, visible, erased=True) for start, end in pieces]
+
+
+def _files_of(commit: Commit) -> str:
+    return "\n".join(dict.fromkeys((commit.short_hash, *commit.files, *(new for _, new in commit.renamed))))
 
 
 def model_text(document: Document, passage: Passage, mentions: Mentions) -> str:

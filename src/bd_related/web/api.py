@@ -54,6 +54,11 @@ def create_app(tracker: Tracker, *, token: str | None = None, loopback: bool = T
             q, n, as_of=as_of, status=status, label=label, type=type, since=since or None, explain=explain
         )
 
+    @app.get("/api/file")
+    def file(path: Annotated[list[str], Query()], n: Count = 5, as_of: str | None = None) -> Answer:
+        """What was decided about these files or folders."""
+        return tracker.file(path, n, as_of=as_of)
+
     @app.get("/api/decisions")
     def decisions(since: str = "7d", n: Count = 200, as_of: str | None = None) -> Decisions:
         """What was decided since a date, a time or an age."""

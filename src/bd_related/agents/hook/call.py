@@ -9,7 +9,18 @@ _SWITCHES = {
     *("--claim", "--claim-next", "--continue", "--no-auto", "--suggest-next", "--force", "--dry-run", "--help"),
     *("--json", "--quiet", "--verbose", "--readonly", "--sandbox", "--no-daemon", "--no-db", "--allow-stale"),
     *("--no-auto-flush", "--no-auto-import", "--no-color", "--robot", "--ephemeral", "--persistent", "--stdin"),
-    *("--history", "--no-history", "--allow-empty-description", "--global", "--profile", "-f", "-h", "-q", "-v"),
+    *(
+        "--silent",
+        "--history",
+        "--no-history",
+        "--allow-empty-description",
+        "--global",
+        "--profile",
+        "-f",
+        "-h",
+        "-q",
+        "-v",
+    ),
 }
 _REASON_OPTIONS = ("--reason", "-r", "--resolution", "--message", "-m", "--comment")
 

@@ -1,4 +1,4 @@
-"""What a finished tool call did to the tracker: which tickets it claimed, and which it closed without a word."""
+"""What a finished tool call did: the tickets it claimed, filed or closed without a word, and the files it edited."""
 
 import os
 import re
@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from bd_related.agents.hook import output as printed
 from bd_related.agents.hook.call import Call
 from bd_related.agents.hook.payload import Payload
-from bd_related.agents.hook.shell import bd_calls
 from bd_related.files import decode
 from bd_related.text.harmless import harmless
 from bd_related.text.statements import tells_something
@@ -19,18 +18,21 @@ _BATCH_BYTES = 1024**2
 _POINTER = re.compile(
     r"\b(?:dup|supersed|(?:covered|see|handled|moved|folded|tracked)\W+(?:\w+ )?\w+-\w)", re.IGNORECASE
 )
-_MCP_TOOL = re.compile(r"(?:^|[_:./])(claim|update|close)(?:_issue)?$")
+_MCP_TOOL = re.compile(r"(?:^|[_:./])(claim|update|close|create)(?:_issue)?$")
+Place = tuple[str, str]  # the folder and the BEADS_DIR of a call
 
 
 @dataclass(frozen=True)
 class Events:
-    """`claimed` gives the folder and the BEADS_DIR in which each ticket was claimed."""
-
-    claimed: dict[str, tuple[str, str]] = field(default_factory=dict)
+    claimed: dict[str, Place] = field(default_factory=dict)
     closed_silently: list[str] = field(default_factory=list)
+    created: dict[str, Place] = field(default_factory=dict)
+    edited: list[str] = field(default_factory=list)
 
 
 def read_events(payload: Payload, variables: Mapping[str, str]) -> Events:
+    if payload.edited:
+        return Events(edited=[] if payload.failed else [os.path.join(payload.folder, file) for file in payload.edited])
     return _shell_events(payload, variables) if payload.command else _mcp_events(payload)
 
 
@@ -40,6 +42,8 @@ def _mcp_events(payload: Payload) -> Events:
         payload.arguments.get("issue_id"),
         payload.arguments.get("status"),
     )
+    if tool and tool[1] == "create" and "title" in payload.arguments and not payload.failed:
+        return Events(created=dict.fromkeys(printed.created(payload.output, quiet=False), (payload.folder, "")))
     if not tool or not isinstance(id, str) or payload.failed:
         return Events()
     if tool[1] == "claim" or (tool[1] == "update" and status == "in_progress"):
@@ -50,14 +54,17 @@ def _mcp_events(payload: Payload) -> Events:
 
 
 def _shell_events(payload: Payload, variables: Mapping[str, str]) -> Events:
+    from bd_related.agents.hook.shell import bd_calls
+
     calls = [call for call in bd_calls(payload.command, payload.folder, variables) if not call.has("--help", "-h")]
     output = harmless(payload.output) if calls else ""  # which also takes the colours out
     claimed = {
         id: (call.folder, call.beads_dir) for call in calls for id in _claimed(call, calls, payload.command, output)
     }
     closed = dict.fromkeys(id for call in calls for id in _closed_silently(call, calls, output))
+    created = {id: (call.folder, call.beads_dir) for call in calls for id in _created(call, output)}
     explained = [id for call in calls for id in _written_to(call)]
-    return Events(claimed, [id for id in closed if not _is_named(id, explained)])
+    return Events(claimed, [id for id in closed if not _is_named(id, explained)], created)
 
 
 def _claimed(call: Call, calls: list[Call], command: str, output: str) -> list[str]:
@@ -70,6 +77,12 @@ def _claimed(call: Call, calls: list[Call], command: str, output: str) -> list[s
     if call.verb in ("close", "done") and call.has("--claim-next", "--continue"):
         return printed.taken_after_close(output)
     return []
+
+
+def _created(call: Call, output: str) -> list[str]:
+    if call.verb not in ("create", "new", "q") or call.has("--dry-run"):
+        return []
+    return printed.created(output, quiet=call.verb == "q" or call.has("--silent"))
 
 
 def _closed_silently(call: Call, calls: list[Call], output: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""`bd-related hook HARNESS`. It runs after every shell command, so it imports next to nothing until it sees a claim."""
+"""`bd-related hook HARNESS`. It runs after every shell command, so it imports next to nothing until it has work."""
 
 import json
 import os
@@ -7,9 +7,19 @@ import sys
 
 from bd_related.agents.hook.deadline import clear_deadline, set_deadline
 
-HARNESSES = ("claude", "codex", "gemini", "cursor")
-_TELLTALES = (b"claim", b"in_progress", b"close", b"done", b"batch")  # every claim and every close has one
-_NAMES_BD = re.compile(r"\b(?:bd|br|beads)(?![\w/-])")
+TYPE_CHECKING = False  # importing `typing` would slow down every call
+if TYPE_CHECKING:
+    from bd_related.host import Host
+
+HARNESSES = ("claude", "codex", "gemini", "cursor", "opencode")
+_OPTIONS = ("--no-vectors", "--user")
+# Every event that can matter has one of these.
+_TELLTALES = re.compile(
+    rb"claim|in_progress|close|done|batch|[Cc]reate| new | q "
+    rb"|(?:file|notebook)_path|filePath|patch|invoke_agent|Compact|SessionStart"
+)
+_BEADS_TOOL = re.compile(r"(?:claim|update|close|create)(?:_issue)?$")
+_NAMES_BD = re.compile(r"\b(?:bd|br|beads)(?![\w/-])", re.IGNORECASE)
 
 
 def main(arguments: list[str]) -> int:
@@ -28,20 +38,33 @@ def main(arguments: list[str]) -> int:
 
 def _answer(arguments: list[str]) -> None:
     raw = sys.stdin.buffer.read()
-    if not any(word in raw for word in _TELLTALES):
+    if not _TELLTALES.search(raw):
         return
     from bd_related.agents.hook.payload import Payload
 
     payload = Payload(json.loads(raw))
-    if not _NAMES_BD.search(payload.command) and "issue_id" not in payload.arguments:
+    if payload.starts_afresh or payload.brackets_subagent:
+        from bd_related.agents.hook.session import note_context
+
+        note_context(payload)
+    if not (payload.edited or _NAMES_BD.search(payload.command) or _BEADS_TOOL.search(payload.tool)):
         return
-    from bd_related.resident.client import forward, signpost_for
+    folder = os.path.dirname(os.path.join(payload.folder, payload.edited[0])) if payload.edited else payload.folder
+    from bd_related.resident.client import forward, nearest_project, signpost_for
 
-    vectors = "--no-vectors" not in arguments
-    known = ["hook", arguments[0], *["--no-vectors"] * (not vectors)]
-    if forward(known, raw, payload.folder) is None:
-        from bd_related.agents.hook.reply import reply_to
-        from bd_related.resident.control import OwnProcess
+    if payload.edited and not (
+        nearest_project(folder) or nearest_project(payload.folder) or os.environ.get("BEADS_DIR")
+    ):
+        return
+    known = ["hook", arguments[0], *(option for option in _OPTIONS if option in arguments)]
+    if forward(known, raw, folder) is None:
+        from bd_related.agents.hook.reply import Options, reply_to
+        from bd_related.caller import Caller
 
-        host = OwnProcess(hurried=True, signpost=signpost_for(known, payload.folder))
-        os.write(sys.stdout.fileno(), reply_to(arguments[0], raw, host, sys.stderr, vectors=vectors))
+        def host() -> "Host":
+            from bd_related.resident.control import OwnProcess
+
+            return OwnProcess(hurried=True, signpost=signpost_for(known, folder))
+
+        options = Options(arguments[0], vectors="--no-vectors" not in known, guest="--user" in known)
+        os.write(sys.stdout.fileno(), reply_to(raw, options, Caller(), host, sys.stderr))

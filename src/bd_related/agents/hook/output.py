@@ -9,6 +9,8 @@ from bd_related.agents.hook.payload import Json, as_object
 ID = r"[^\s:\"'`$;|&<>()]+"
 _LEAD = r"^[^\w\n]*(?:Output: [^\w\n]*)?"  # an icon, and Gemini's label
 _UPDATED = re.compile(rf"{_LEAD}Updated (?:issue: )?({ID})(?=:|\s|$)", re.MULTILINE)
+_CREATED = re.compile(rf"{_LEAD}Created (?:issue: )?(\w[\w.-]*-[\w.]*\w)", re.MULTILINE)
+_BARE_ID = re.compile(r"^(?:Output: )?(\w[\w.-]*-[\w.]*\w)\r?$", re.MULTILINE)
 _TAKEN = re.compile(rf"(?:Auto-claimed next ready|Claimed) issue: ({ID})")
 _NEXT_STEP = re.compile(rf"Next ready in molecule:\s+({ID})[^\n]*\s+\W*Marked in_progress")
 _CLOSED = re.compile(rf"{_LEAD}Closed ({ID})(.*(?:\n(?![^\w\n]*Closed |✓).*)*)", re.MULTILINE)
@@ -22,6 +24,12 @@ def updated(output: str, status: str, *, as_json: bool) -> list[str]:
     if not as_json:
         return _UPDATED.findall(output)
     return [str(ticket["id"]) for ticket in _tickets(_values(output)) if ticket.get("status", status) == status]
+
+
+def created(output: str, *, quiet: bool) -> list[str]:
+    """A `quiet` call prints nothing but the ID."""
+    as_json = [str(value["id"]) for value in map(as_object, _values(output)) if "id" in value]
+    return _CREATED.findall(output) or as_json or (_BARE_ID.findall(output) if quiet else [])
 
 
 def taken_from_ready(output: str) -> list[str]:

@@ -1,62 +1,76 @@
-"""What the hook tells an agent after a claim or a close."""
+"""What the hook tells an agent. Only a call that is worth an answer loads the tracker."""
 
-import contextlib
+from __future__ import annotations
+
 import json
 import os
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from bd_related.agents.hook.deadline import DEADLINE_SECONDS, DeadlineError
+from bd_related.agents.hook.deadline import DEADLINE_SECONDS
 from bd_related.agents.hook.events import Events, read_events
 from bd_related.agents.hook.payload import Payload
-from bd_related.answers.claims import Brief
-from bd_related.answers.findings import findings
-from bd_related.errors import BdRelatedError, UnknownTicketError
-from bd_related.host import Host
+from bd_related.agents.hook.session import Session
+from bd_related.caller import Caller
+from bd_related.errors import BdRelatedError
+from bd_related.sources.workspace import find_workspace
 from bd_related.text.harmless import single_line
-from bd_related.tracker import open_tracker
 
-_MOST_CLAIMS = 8
+if TYPE_CHECKING:
+    from bd_related.host import Host
+
 _PATIENCE = DEADLINE_SECONDS - 1  # for bd; the rest is for the answer
 
 
-def reply_to(harness: str, raw: bytes, host: Host, errors: TextIO, *, vectors: bool) -> bytes:
+@dataclass(frozen=True)
+class Options:
+    harness: str
+    vectors: bool
+    guest: bool
+
+
+def reply_to(raw: bytes, options: Options, caller: Caller, open_host: Callable[[], Host], errors: TextIO) -> bytes:
     """What the harness reads; empty when there is nothing to say."""
-    sent = json.loads(raw)
-    payload = Payload(sent, str(host.caller.folder))
-    host.caller = replace(host.caller, patience=_PATIENCE)
-    context = _compose(read_events(payload, host.caller.environment), payload.folder, host, errors, vectors=vectors)
+    payload = Payload(json.loads(raw), str(caller.folder))
+    caller, session = replace(caller, patience=_PATIENCE, guest=options.guest), Session(payload)
+    events = _new_events(read_events(payload, caller.environment), session)
+    if options.guest and events.closed_silently and not _is_in_a_project(payload.folder, caller):
+        events = replace(events, closed_silently=[])
+    findings = None
+    if events.claimed or events.created or events.edited:
+        from bd_related.agents.hook.telling import Teller
+
+        host = open_host()
+        host.caller = caller
+        findings = Teller(host, session, payload, errors, vectors=options.vectors).gather(events)
+    request = _request([id for id in events.closed_silently if session.take(f"close {id}")])
+    context = findings.text(request) if findings else request
     if not context:
         return b""
-    event = sent.get("hook_event_name") or ("AfterTool" if harness == "gemini" else "PostToolUse")
+    event = payload.event or ("AfterTool" if options.harness == "gemini" else "PostToolUse")
     nested = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
-    reply = {"additional_context": context} if harness == "cursor" else nested
+    reply = {"additional_context": context} if options.harness == "cursor" else nested
     return json.dumps(reply, ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
-def _compose(events: Events, harness_folder: str, host: Host, errors: TextIO, *, vectors: bool) -> str:
-    request = _request(events.closed_silently)
-    places: dict[tuple[str, str], list[str]] = {}
-    for id, (folder, beads_dir) in list(events.claimed.items())[:_MOST_CLAIMS]:
-        # A path may hold a variable of the agent's shell, or the harness may report the folder after its `cd`.
-        place = folder if os.path.isdir(folder) else harness_folder, beads_dir if os.path.isdir(beads_dir) else ""
-        places.setdefault(place, []).append(id)
-    briefs: list[Brief] = []
-    stale = ""
-    for (folder, beads_dir), ids in places.items():
-        try:
-            tracker = open_tracker(Path(folder), vectors=vectors, beads_dir=beads_dir, host=host)
-            tracker.bd_interval = float("inf")  # one catch-up serves every claim
-            for id in ids:
-                with contextlib.suppress(UnknownTicketError):
-                    briefs.append(tracker.brief(id, strong_only=True))
-                    stale = tracker.stale or stale
-        except (BdRelatedError, DeadlineError) as error:  # what is there by now is still worth saying
-            print(f"bd-related hook: {error}", file=errors)
-            if isinstance(error, DeadlineError):
-                break
-    return findings(briefs, stale, request)[0] if briefs else request
+def _new_events(events: Events, session: Session) -> Events:
+    if events.claimed:
+        session.note_claim(list(events.claimed)[-1])
+    return replace(
+        events,
+        claimed={id: place for id, place in events.claimed.items() if not session.has(f"claim {id}")},
+        edited=[path for path in map(os.path.normpath, events.edited) if not session.has(f"edit {path}")],
+    )
+
+
+def _is_in_a_project(folder: str, caller: Caller) -> bool:
+    try:
+        find_workspace(Path(folder), caller)
+    except BdRelatedError:
+        return False
+    return True
 
 
 def _request(ids: list[str]) -> str:

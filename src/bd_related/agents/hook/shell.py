@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +21,9 @@ _WRAPPERS = {
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _DIVERTS_OUTPUT = re.compile(r"[1&]?>(?!&)")
 _HEREDOC_MARKER = re.compile(r"<<-?\s*['\"]?(\w+)")
+# In a POSIX shell nobody escapes a letter or a dot in the middle of a word.
+_WINDOWS_PATH = re.compile(r"\\\\\w|[^\s\\]+\\[\w.]")
+_POWERSHELL_CALL = re.compile(r"(^|[;\n])[ \t]*& (?=\S)")
 _UNKNOWN = "$"  # stands for a word that only the running shell knows
 _DEEPEST_SCRIPT = 3  # a shell in a shell in a shell
 
@@ -54,7 +56,9 @@ class _Step:
 
 def bd_calls(command: str, folder: str, variables: Mapping[str, str]) -> Iterator[Call]:
     """In the order in which they run. Follows `cd`, `sh -c`, substitutions, and functions once they are called."""
-    pending = [_Step(_parse(command), _Shell(folder, folder, variables))]  # a stack, since a long chain nests deeply
+    pending = [
+        _Step(_parse(_POWERSHELL_CALL.sub(r"\1", command)), _Shell(folder, folder, variables))
+    ]  # a stack, since a long chain nests deeply
     while pending:
         step = pending.pop()
         if step.node.type != "command":
@@ -187,8 +191,8 @@ def _word(node: Node) -> str:
     if node.type == "raw_string":
         return text[1:-1]
     if node.type == "string":
-        return re.sub(r'\\(["\\])', r"\1", text[1:-1])
-    return re.sub(r"\\(.)", r"\1", text)
+        return text[1:-1] if text.startswith('"\\\\') else re.sub(r'\\(["\\])', r"\1", text[1:-1])
+    return text if _WINDOWS_PATH.match(text) else re.sub(r"\\(.)", r"\1", text)
 
 
 def _text(node: Node) -> str:
@@ -196,4 +200,4 @@ def _text(node: Node) -> str:
 
 
 def _name(word: str) -> str:
-    return os.path.basename(word).removesuffix(".exe")
+    return re.sub(r"(?i)\.(?:exe|cmd)$", "", re.split(r"[/\\]", word)[-1])

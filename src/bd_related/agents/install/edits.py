@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import errno
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from bd_related.cache import folder_name, shared_cache
 from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import decode, encoding_of, read_state, replacing, write_state
+from bd_related.text.harmless import harmless
 
 Change = Callable[[str], str]
 
@@ -18,10 +20,10 @@ def edit(path: Path, add: Change, take_out: Change, *, remove: bool) -> str:
 
     The original is kept in the cache. While nobody else has changed the file, removal brings back its very bytes.
     """
-    target = path.resolve()  # AGENTS.md is often a link
+    target = Path(os.path.realpath(path))  # AGENTS.md is often a link
     undo = shared_cache() / "setup" / f"{folder_name(str(target))}.json"
     try:
-        before = target.read_bytes() if target.exists() else None
+        before = target.read_bytes() if os.path.lexists(target) else None
         text = _decode(before)
         changed = (take_out if remove else add)(text)
         if changed == text:
@@ -31,8 +33,8 @@ def edit(path: Path, add: Change, take_out: Change, *, remove: bool) -> str:
         untouched = before is not None and kept.get("after") == before.hex()
         if remove and untouched:
             after = None if kept["before"] is None else bytes.fromhex(kept["before"])
-        _write(target, after)
-    except OSError as error:
+        _write(target, b"" if after is None and path.is_symlink() else after)
+    except (OSError, UnicodeError) as error:
         raise BdRelatedError(f"cannot change {path}: {first_line(error)}") from error
     with contextlib.suppress(OSError):
         undo.unlink(missing_ok=True)
@@ -41,7 +43,7 @@ def edit(path: Path, add: Change, take_out: Change, *, remove: bool) -> str:
             original = kept["before"] if untouched else None if before is None else before.hex()
             write_state(undo, {"before": original, "after": after.hex()})
     lines = difflib.unified_diff(text.splitlines(), _decode(after).splitlines(), str(path), str(path), lineterm="", n=2)
-    return "\n".join(lines)
+    return harmless("\n".join(lines), keep_tags=True)
 
 
 def _all_crlf(text: str) -> bool:
@@ -66,7 +68,12 @@ def _write(path: Path, data: bytes | None) -> None:
                 path.parent.rmdir()
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    with replacing(path, durable=True) as file:
         if path.exists():
-            os.chmod(file.name, path.stat().st_mode)
+            old, new = path.stat(), os.stat(file.name)
+            if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+                os.chown(file.name, old.st_uid, old.st_gid)  # or the change is refused
+            os.chmod(file.name, old.st_mode)
         file.write(data)

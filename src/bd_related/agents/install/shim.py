@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from bd_related.agents.install.setup import own_command
+from bd_related.agents.install.command import own_words
 from bd_related.errors import BdRelatedError, first_line
 
 
@@ -25,7 +25,7 @@ def set_up_shim(*, remove: bool) -> str:
             with contextlib.suppress(OSError):
                 folder.rmdir()
             return f"Removed {shim}\nIts folder can come off PATH."
-        script = Path(__file__).with_name("shim.sh").read_text().replace("@BD_RELATED@", own_command())
+        script = Path(__file__).with_name("shim.sh").read_text().replace("@BD_RELATED@", shlex.join(own_words()))
         same = shim.exists() and shim.read_text() == script
         folder.mkdir(parents=True, exist_ok=True)
         marker.touch()

@@ -1,0 +1,119 @@
+"""Looking up what an agent's call has touched, and telling it only what it has not been told."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+from bd_related.agents.hook.deadline import DeadlineError
+from bd_related.agents.hook.events import Events, Place
+from bd_related.agents.hook.payload import Payload
+from bd_related.agents.hook.session import Session
+from bd_related.answers.claims import Brief
+from bd_related.answers.findings import aside, findings
+from bd_related.answers.quotes import Quotable
+from bd_related.answers.results import AnyResult, Draft
+from bd_related.answers.types import Result
+from bd_related.errors import BdRelatedError, NoWorkspaceError, UnknownTicketError
+from bd_related.host import Host
+from bd_related.text.harmless import quotable, single_line
+from bd_related.tracker import Tracker, open_tracker
+
+_MOST = 8  # claims, new tickets or files of one call
+_TOLD_CHARS = 60  # a statement that was cut short counts as told
+
+
+class Teller:
+    """`gather` leaves no mark in the session, since the resident process may still hand the call back."""
+
+    def __init__(self, host: Host, session: Session, payload: Payload, errors: TextIO, *, vectors: bool) -> None:
+        self._host, self._session, self._payload, self._errors, self._vectors = host, session, payload, errors, vectors
+        self._trackers: dict[Place, Tracker] = {}
+        self._briefs: dict[str, Brief] = {}
+        self._asides: dict[str, list[tuple[str, Draft[Result]]]] = {}
+        self._stale = ""
+
+    def gather(self, events: Events) -> "Teller":
+        try:
+            for id, place in list(events.claimed.items())[:_MOST]:
+                with self._asking():
+                    self._briefs[f"claim {id}"] = self._tracker(*place).brief(id, strong_only=True)
+            for id, place in list(events.created.items())[:_MOST]:
+                with self._asking():
+                    self._asides[f"create {id}"] = [
+                        (_about_new(id, d.result), d) for d in self._tracker(*place).filed(id)
+                    ]
+            for path in events.edited[:_MOST]:
+                with self._asking():
+                    self._asides[f"edit {path}"] = self._about_edit(self._tracker(os.path.dirname(path)), path)
+        except DeadlineError as error:  # what is there by now is still worth saying
+            print(f"bd-related hook: {error}", file=self._errors)
+        return self
+
+    def text(self, request: str) -> str:
+        """Claims take the whole budget, so a ticket that is filed and claimed in one call gets no line of its own."""
+        briefs = [self._untold(brief) for thing, brief in self._briefs.items() if self._session.take(thing)]
+        entries = [entry for thing, found in self._asides.items() if self._session.take(thing) for entry in found]
+        entries = list({draft.result.id: (o, draft) for o, d in entries for draft in self._fresh([d])}.values())
+        if briefs:
+            text = findings(briefs, self._stale, request)[0]
+        else:
+            text = "\n\n".join(filter(None, (aside(entries, self._stale), request)))
+        offers = [*(offer for brief in briefs for offer in brief.offers), *(draft.offer for _, draft in entries)]
+        told = (s for offer in offers for s in offer.statements if quotable(s.text)[:_TOLD_CHARS] in text)
+        self._session.take_all([*map(_thing, told), *(_numbers_thing(brief) for brief in briefs if brief.numbers)])
+        return text
+
+    def _about_edit(self, tracker: Tracker, edited: str) -> list[tuple[str, Draft[Result]]]:
+        if not tracker.source.settings().edit_hook:
+            return []
+        path = tracker.path_of(edited)
+        drafts = tracker.edited(path, self._payload.written, self._session.claimed)
+        return [(f"On record for {single_line(path, 80)}:", draft) for draft in drafts]
+
+    @contextlib.contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except (UnknownTicketError, NoWorkspaceError):
+            pass
+        except BdRelatedError as error:
+            print(f"bd-related hook: {error}", file=self._errors)
+        self._stale = next((tracker.stale for tracker in self._trackers.values() if tracker.stale), self._stale)
+
+    def _tracker(self, folder: str, beads_dir: str = "") -> Tracker:
+        # A path may hold a variable of the agent's shell, or the harness may report the folder after its `cd`.
+        place = folder if os.path.isdir(folder) else self._payload.folder, beads_dir if os.path.isdir(beads_dir) else ""
+        if place not in self._trackers:
+            tracker = open_tracker(Path(place[0]), vectors=self._vectors, beads_dir=place[1], host=self._host)
+            tracker.bd_interval = float("inf")  # one catch-up serves the whole call
+            self._trackers[place] = tracker
+        return self._trackers[place]
+
+    def _untold(self, brief: Brief) -> Brief:
+        numbers = None if brief.numbers and self._session.has(_numbers_thing(brief)) else brief.numbers
+        return replace(brief, results=self._fresh(brief.results), also=self._fresh(brief.also), numbers=numbers)
+
+    def _fresh(self, drafts: Sequence[Draft[AnyResult]]) -> list[Draft[AnyResult]]:
+        """A document whose best statement was told has had its say."""
+        fresh = []
+        for draft in drafts:
+            statements = [s for s in draft.offer.statements if not self._session.has(_thing(s))]
+            if statements[:1] == list(draft.offer.statements[:1]):
+                fresh.append(draft._replace(offer=replace(draft.offer, statements=statements)))
+        return fresh
+
+
+def _thing(statement: Quotable) -> str:
+    return f"statement {statement.text}"
+
+
+def _numbers_thing(brief: Brief) -> str:
+    return f"numbers {brief.numbers and (brief.numbers.planned, [holder.number for holder in brief.numbers.holders])}"
+
+
+def _about_new(id: str, earlier: Result) -> str:
+    settled = earlier.closed_at is not None or not earlier.is_ticket
+    return f"{single_line(id, 60)} {'may already be decided by' if settled else 'may be a duplicate of'}:"

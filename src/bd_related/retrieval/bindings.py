@@ -1,0 +1,142 @@
+"""The statements that bind work on a file, each with its merit.
+
+No labels say which statement a file's editor needs, so the weights are set by reading. They are logarithms of odds.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bd_related.document import Document
+from bd_related.index.arrays import Floats, Ints, distinct, flagged
+from bd_related.index.view import View
+from bd_related.retrieval.paths import Touches, is_within, with_words_of
+from bd_related.text import cues
+from bd_related.text.everyday import everydayness
+from bd_related.text.judgement import Role
+from bd_related.text.passages import Field, Passage, passages_of
+from bd_related.text.tokens import count_terms
+from bd_related.times import DAY
+
+_NAMES_IT, _FOCUS, _ON_TOPIC = 1.6, 2.0, 2.0  # how surely a statement is about the file, or about the work on it
+_RULE, _CAVEAT, _DECISION, _OPEN = 2.2, 1.8, 1.2, 0.8
+_TASK, _ROUTINE, _EACH_YEAR = -1.2, -1.0, -0.4
+STRONG = 3.4  # such as a rule in a commit of two files, or a decision that names the file and bears on the work
+_TICKET_FOCUS = 0.8  # a ticket speaks of all its commits, so its own text is less surely about one file
+_COMPANION = 0.25  # what a test or a page of documentation counts for among a commit's files
+_EVERYDAY = 0.3
+_MOST_DOCUMENTS = 40  # of each kind, the latest
+_RARE = 0.03  # the share of tickets that a word of the topic may occur in
+_TOPIC_TERMS = 3  # so many shared rare words make a statement wholly on topic
+
+
+@dataclass(frozen=True)
+class Binding:
+    """What one ticket, record or commit says. `view` is the history for a commit of no ticket."""
+
+    view: View
+    row: int
+    statements: Ints
+    merits: Floats
+    touched: bool
+
+    @property
+    def merit(self) -> float:
+        return float(self.merits.max(initial=-np.inf))
+
+
+def bindings_of(view: View, history: View | None, touches: Touches, topic: Collection[bytes]) -> list[Binding]:
+    """The best first. `topic` are the terms of the work at hand. Superseded and reverted work is left out."""
+    rare = _rare(view, sorted(topic))
+    documents = {row: view.document(row) for row in _candidates(view, touches)}
+    found = [
+        _binding(view, row, document, touches, rare)
+        for row, document in documents.items()
+        if row not in view.replaced_by
+    ]
+    joined = {commit.message for document in documents.values() for commit in document.commits}
+    orphans = {
+        c.message: row for row, c in touches.commits.items() if c.message not in joined and c.hash not in touches.undone
+    }
+    if history:
+        found += (
+            _binding(history, row, history.document(row), touches, rare)
+            for row in list(orphans.values())[:_MOST_DOCUMENTS]
+        )
+    return sorted(
+        filter(None, found), key=lambda binding: (-round(binding.merit, 5), binding.view.snapshot.id(binding.row))
+    )
+
+
+def _candidates(view: View, touches: Touches) -> list[int]:
+    """Those that touched it, and those that may name it."""
+    snapshot, rows = view.snapshot, []
+    lists = view.visible_statements & (view.field == Field.FILES)[snapshot.statement_passages]
+    prose = view.visible_statements & (view.field != Field.FILES)[snapshot.statement_passages]
+    for name in touches.names:
+        for among, words in ((lists, name), (prose, name), (prose, name.rpartition("/")[2])):
+            found = np.flatnonzero(flagged(snapshot.statement_rows[with_words_of(view, words, among)], view.size))
+            latest = np.lexsort((snapshot.documents["key"][found], -view.last_active[found], ~view.in_progress[found]))
+            rows += found[latest][:_MOST_DOCUMENTS].tolist()
+    return list(dict.fromkeys(rows))
+
+
+def _rare(view: View, terms: list[bytes]) -> set[bytes]:
+    postings = view.snapshot.postings(terms)
+    pairs = distinct(postings.term.astype(np.int64) * view.size + view.snapshot.statement_rows[postings.statement])
+    rows_with = np.bincount(pairs // max(view.size, 1), minlength=len(terms))
+    is_rare = (rows_with <= max(_RARE * view.count, 3)) & (everydayness(terms) < _EVERYDAY)
+    return {term for term, rare in zip(terms, is_rare.tolist(), strict=True) if rare and not term.isdigit()}
+
+
+def _binding(view: View, row: int, document: Document, touches: Touches, rare: set[bytes]) -> Binding | None:
+    touching = [c for c in document.commits if c.time <= view.until and touches.is_touched_by(c)]
+    if touching and all(commit.hash in touches.undone for commit in touching):
+        return None
+    focus = {c.hash: _share(c.files, touches) ** 0.5 for c in touching if c.hash not in touches.undone}
+    files = {file for commit in document.commits if commit.time <= view.until for file in commit.files}
+    own_focus = _TICKET_FOCUS * (_share(files, touches) ** 0.5 if touching else touches.is_named_in(document.title))
+    age = max(view.now - view.last_active[row], 0) / (365 * DAY)
+    is_settled = bool(view.closed[row] or view.records[row])
+    merits, named = {}, touches.is_named_in(document.title)
+    for number, passage, text, role in _statements(view, row, document):
+        names_it = touches.is_named_in(text)
+        named |= names_it
+        about = focus.get(passage.by, 0.0) if passage.from_git else own_focus
+        if view.telling[number] and (names_it or about) and passage.by not in touches.undone:
+            is_outcome = passage.field >= Field.NOTES or (is_settled and passage.field == Field.DESIGN)
+            shared = len(rare.intersection(count_terms(text))) if rare and role > Role.PLAIN else 0
+            merits[number] = (
+                _NAMES_IT * names_it
+                + _FOCUS * about
+                + _ON_TOPIC * min(shared / _TOPIC_TERMS, 1)
+                + _force(text, role)
+                + _TASK * (not is_outcome)
+                + _EACH_YEAR * min(age, 2)
+            )
+    if not merits and not (view.in_progress[row] and (named or touching)):
+        return None
+    return Binding(view, row, np.array(list(merits), int), np.array(list(merits.values())), bool(touching))
+
+
+def _share(files: Collection[str], touches: Touches) -> float:
+    """Of these files, how many are the one asked for. Its tests and its documentation go with any change."""
+    own = [file for file in files if any(is_within(file, name) for name in touches.names)]
+    others = [file for file in files if file not in own and not re.search(r"(?i)test|spec|\.md$", file)]
+    return len(own) / max(len(own) + len(others) + _COMPANION * (len(files) - len(own) - len(others)), 1)
+
+
+def _statements(view: View, row: int, document: Document) -> Iterator[tuple[int, Passage, str, int]]:
+    passages, first = passages_of(document), view.snapshot.passage_starts[row]
+    for number, place, start, end, role in view.snapshot.statements_of(row):
+        passage = passages[place - first]
+        if view.visible[place] and passage.field >= Field.DESCRIPTION and passage.field != Field.FORMER_CLOSE_REASON:
+            yield number, passage, passage.whole[start:end], role
+
+
+def _force(text: str, role: int) -> float:
+    if cues.RULE.found_in(cues.plain_words(text)):
+        return _RULE
+    return {Role.CAVEAT: _CAVEAT, Role.DECISION: _DECISION, Role.OPEN: _OPEN}.get(Role(role), _ROUTINE)
