@@ -19,7 +19,8 @@ _MOST_AT_WORK = 2  # tickets in progress, which stand before the others
 _STRONG_CHARS, _WEAK_CHARS = 500, 220
 _WORTH_QUOTING = 1.5  # a statement that is so far behind its document's best is padding
 _GENERATED = re.compile(
-    r"(?:^|/)(?:[^/]*[.-]lock(?:\.\w+|b|file)?|go\.(?:work\.)?sum|npm-shrinkwrap\.json|Package\.resolved|\.beads/.*)$"
+    r"(?:^|/)(?:[^/]*[.-]lock(?:\.\w+|b|file)?|go\.(?:work\.)?sum|npm-shrinkwrap\.json|Package\.resolved|\.beads/.*"
+    r"|[^/]*\.min\.\w+)$"
 )
 _HOT_COMMITS, _HOT_SHARE = 10, 0.12  # a file that so many commits touch, and such a share of all, is about nothing
 _LOOKED_AT = 8

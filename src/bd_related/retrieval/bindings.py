@@ -22,14 +22,17 @@ from bd_related.times import DAY
 
 _NAMES_IT, _FOCUS, _ON_TOPIC = 1.6, 2.0, 2.0  # how surely a statement is about the file, or about the work on it
 _RULE, _CAVEAT, _DECISION, _OPEN = 2.2, 1.8, 1.2, 0.8
-_TASK, _ROUTINE, _EACH_YEAR = -1.2, -1.0, -0.4
-STRONG = 3.4  # such as a rule in a commit of two files, or a decision that names the file and bears on the work
+_CLOSE_REASON, _TASK, _ROUTINE, _EACH_YEAR = 0.5, -1.2, -2.0, -0.4
+_EACH_DOUBLING = -0.3  # of the commits that touched it: among many, some statement sounds binding by chance
+_PROSE_FILE = -0.8  # tickets name a page of documentation to say that they wrote it
+STRONG = 3.0  # such as a rule in a commit of two files, or a decision that names the file and bears on the work
 _TICKET_FOCUS = 0.8  # a ticket speaks of all its commits, so its own text is less surely about one file
 _COMPANION = 0.25  # what a test or a page of documentation counts for among a commit's files
+_COMMANDS = ("never", "always", "dont")  # a rule only at the start of a sentence
 _EVERYDAY = 0.3
 _MOST_DOCUMENTS = 40  # of each kind, the latest
 _RARE = 0.03  # the share of tickets that a word of the topic may occur in
-_TOPIC_TERMS = 3  # so many shared rare words make a statement wholly on topic
+_TOPIC_TERMS = 4  # so many shared rare words make a statement wholly on topic
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,8 @@ def _binding(view: View, row: int, document: Document, touches: Touches, rare: s
     files = {file for commit in document.commits if commit.time <= view.until for file in commit.files}
     own_focus = _TICKET_FOCUS * (_share(files, touches) ** 0.5 if touching else touches.is_named_in(document.title))
     age = max(view.now - view.last_active[row], 0) / (365 * DAY)
+    prior = _EACH_YEAR * min(age, 2) + _EACH_DOUBLING * np.log2(max(len(touches.commits), 1))
+    prior += _PROSE_FILE * next(iter(touches.names)).lower().endswith((".md", ".rst"))
     is_settled = bool(view.closed[row] or view.records[row])
     merits, named = {}, touches.is_named_in(document.title)
     for number, passage, text, role in _statements(view, row, document):
@@ -107,14 +112,16 @@ def _binding(view: View, row: int, document: Document, touches: Touches, rare: s
         about = focus.get(passage.by, 0.0) if passage.from_git else own_focus
         if view.telling[number] and (names_it or about) and passage.by not in touches.undone:
             is_outcome = passage.field >= Field.NOTES or (is_settled and passage.field == Field.DESIGN)
-            shared = len(rare.intersection(count_terms(text))) if rare and role > Role.PLAIN else 0
+            force = _force(text, role)
+            shared = len(rare.intersection(count_terms(text))) if rare and force > 0 else 0
             merits[number] = (
                 _NAMES_IT * names_it
                 + _FOCUS * about
                 + _ON_TOPIC * min(shared / _TOPIC_TERMS, 1)
-                + _force(text, role)
+                + force
                 + _TASK * (not is_outcome)
-                + _EACH_YEAR * min(age, 2)
+                + _CLOSE_REASON * (passage.field == Field.CLOSE_REASON)
+                + prior
             )
     if not merits and not (view.in_progress[row] and (named or touching)):
         return None
@@ -137,6 +144,6 @@ def _statements(view: View, row: int, document: Document) -> Iterator[tuple[int,
 
 
 def _force(text: str, role: int) -> float:
-    if cues.RULE.found_in(cues.plain_words(text)):
+    if cues.RULE.found_in(words := cues.plain_words(text)) or (words[:1] and words[0] in _COMMANDS):
         return _RULE
     return {Role.CAVEAT: _CAVEAT, Role.DECISION: _DECISION, Role.OPEN: _OPEN}.get(Role(role), _ROUTINE)

@@ -80,10 +80,9 @@ DECISION = Cues(
 )
 # What binds later work, beyond the change at hand.
 RULE = Cues(
-    """must, mustnt, never, always, do not, dont, may not, should not, shouldnt, has to, have to, required to,
-    not allowed, forbidden, banned, convention, source of truth, in sync, invariant, on purpose, deliberately,
-    intentionally, by design, relies on, rely on, depends on, depend on, expects, assumes, muss, müssen, darf, nie,
-    immer, bewusst, debe, deben, nunca, siempre, doit, jamais, toujours, должен, должны, нельзя, никогда, всегда""",
+    """must, mustnt, do not, may not, should not, shouldnt, has to, have to, needs to stay, not allowed, banned,
+    source of truth, in sync, invariant, on purpose, deliberately, intentionally, by design, relies on, rely on,
+    muss, müssen, darf, bewusst, debe, deben, doit, должен, должны, нельзя""",
     "必须 禁止 不得 不能 一律 约定 必ず 必須",
 )
 # What a closing note can be made of and still tell nothing.
