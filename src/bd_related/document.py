@@ -97,6 +97,7 @@ class Document:
     updated: float = 0.0
     started: float | None = None
     closed: float | None = None
+    deferred_until: float | None = None
     compacted: int = 0
     archived: bool = False
     kind: Kind = Kind.TICKET

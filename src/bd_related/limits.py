@@ -5,5 +5,6 @@ LINE_BYTES = 16 * 1024**2
 SMALL_FILE_BYTES = 64 * 1024**2  # goldsets, settings and Markdown files
 NESTING = 100
 PATH_CHARS, PATHS = 4096, 50
+WRITTEN_BYTES = 60_000  # of one text from the page; bd's columns hold 65,535
 ID_CHARS = 500
 QUERY_CHARS = 50_000

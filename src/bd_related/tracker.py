@@ -38,10 +38,9 @@ from bd_related.text.tokens import count_terms
 from bd_related.times import When, parse_typed, to_seconds
 
 if TYPE_CHECKING:
-    from bd_related.answers.board import Board
-    from bd_related.answers.decisions import Decisions
+    from bd_related.answers.decisions import Decisions, Listing
     from bd_related.answers.detail import Detail
-    from bd_related.answers.overview import Filters, Revision
+    from bd_related.answers.review import Review
     from bd_related.answers.shown import Shown
     from bd_related.answers.status import Indexed, Status
     from bd_related.index.build import Progress
@@ -53,7 +52,7 @@ if TYPE_CHECKING:
 _TOPIC_CHARS = 3000
 _BUILT_AT_ONCE = 1_500_000  # bytes of an export, which take two or three seconds
 _REWRITING = (
-    "most tickets have just vanished from the export, as when it is being rewritten; its last good state answers"
+    "many tickets have just vanished from the export, as when it is being rewritten; its last good state answers"
 )
 
 
@@ -175,6 +174,10 @@ class Tracker:
         if self.state.stamp.commits and not self._history():
             warnings.append("no commits have been read yet, so only tickets that name the path are found")
         brief = files_brief(view, self._history_view(view), paths, n)
+        missing = [path for path in typed if not os.path.lexists(self._directory / path)] if not brief.results else []
+        warnings += [
+            f"there is no {os.fspath(path)} here; give a path from this folder, without a pattern" for path in missing
+        ]
         return answer_of(replace(brief, warnings=warnings), BUDGET * max(n, 5) // 5)
 
     def edited(self, path: str, text: str, claimed: str) -> list[Draft[Result]]:
@@ -199,11 +202,45 @@ class Tracker:
 
         return path_in_project(os.fspath(typed), self._directory, self.source.root)
 
-    def decisions(self, since: str, n: int, *, as_of: When = None) -> Decisions:
+    def decisions(
+        self, since: str, listing: Listing, *, as_of: When = None, epic: str = "", label: Names = ()
+    ) -> Decisions:
         from bd_related.answers.decisions import decisions_since
+        from bd_related.retrieval.filters import below, passing
 
         view, warnings = self.view(as_of)
-        return decisions_since(view, parse_typed(since, view.as_of), n, warnings)
+        among, unknown_names = passing(view, (), label, (), None)
+        among = among & below(view, resolve(view, epic)) if epic else among
+        return decisions_since(view, parse_typed(since, view.as_of), among, listing, warnings + unknown_names)
+
+    def review(self, n: int, since: When = None) -> Review:
+        from bd_related.answers.review import review_of
+        from bd_related.store.faults import ArchiveError
+        from bd_related.store.marks import read_marks
+
+        view, warnings = self.view()
+        try:
+            marks = read_marks(self.state.home) if self.state.home else {}
+        except ArchiveError as error:
+            marks, warnings = {}, [*warnings, str(error)]
+        return review_of(view, marks, to_seconds(since) or 0.0, n, warnings)
+
+    def mark(self, ids: Sequence[str], *, seen: bool, fingerprint: str = "") -> list[str]:
+        """Returns the whole IDs. With a `fingerprint`, only that text of a decision counts as seen."""
+        from bd_related.answers.review import decisions_by_row, fingerprint_of
+        from bd_related.store.marks import change_marks
+
+        view = self.view()[0]
+        if self.state.home is None:
+            raise BdRelatedError("an export that is read with --tracker has no place for marks")
+        decisions, rows = decisions_by_row(view), [resolve(view, id) for id in ids]
+        if without := [row for row in rows if row not in decisions and seen]:
+            raise BdRelatedError(f"{view.snapshot.id(without[0])} has no decision to review; nothing was marked")
+        marks = {
+            view.snapshot.id(row): fingerprint or fingerprint_of(view, decisions[row]) if seen else None for row in rows
+        }
+        change_marks(self.state.home, marks)
+        return list(marks)
 
     def show(self, id: str) -> Shown:
         from bd_related.answers.shown import shown_of
@@ -222,25 +259,15 @@ class Tracker:
 
         return Archive(self.state.home).take_news() if self.state.home else []
 
-    def board(self) -> Board:
-        from bd_related.answers.board import board_of
-
-        return board_of(*self.view())
-
     def detail(self, id: str) -> Detail:
         from bd_related.answers.detail import detail_of
 
         return detail_of(*self._find(id))
 
-    def filters(self) -> Filters:
-        from bd_related.answers.overview import filters_of
-
-        return filters_of(self.view()[0])
-
-    def revision(self) -> Revision:
-        from bd_related.answers.overview import revision_of
-
-        return revision_of(*self.view(unattended=True))
+    def fresh_view(self) -> View:
+        """However lately a live bd was asked."""
+        self._polled = float("-inf")
+        return self.view()[0]
 
     def status(self) -> Status:
         from bd_related.answers.status import status_of

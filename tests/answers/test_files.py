@@ -181,3 +181,15 @@ def test_a_hook_for_all_projects_stays_inside_a_clone_until_setup_is_run_there(r
     assert said(repository.root, "bd update t-2 o-2 --claim") == said(tmp_path, "bd close t-2") == ""
     repository.run("setup", "agents")
     assert all(text in said(repository.root, "bd update t-2 o-2 --claim") for text in ("in the safe", "At dawn"))
+
+
+def test_a_file_of_a_patch_for_which_there_was_no_room_gets_its_turn_later(repository):
+    for name in "abc":
+        commit(repository.root, f"Add {name}\n\nThe lines of part {name} must stay sorted.", name)
+    indexed(repository)
+    patch = {
+        "tool_name": "apply_patch",
+        "tool_input": {"command": "".join(f"*** Update File: {name}\n" for name in "abc")},
+    }
+    said = [edit(repository, "", **patch) for _ in range(4)]
+    assert ([sum(f"part {name} must" in text for text in said) for name in "abc"], said[-1]) == ([1, 1, 1], "")

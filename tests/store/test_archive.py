@@ -305,3 +305,17 @@ def test_after_random_clean_ups_the_archive_holds_what_was_lost(project, tmp_pat
                     action,
                     word,
                 )
+
+
+def test_a_forgotten_ticket_stays_forgotten_on_a_branch_without_the_list(project):
+    seen(project, DECIDED)
+    project.json("forget", "t-old")
+    (project.beads / "related-forgotten.txt").unlink()
+    index(project)
+    assert archived(seen(project)) == []
+
+
+def test_a_tombstone_that_is_not_yet_committed_stops_the_recovery(project):
+    git(project.write(*fillers(), DECIDED).root, "init", "-q")
+    commit(project.root, "Save the tracker", ".beads/issues.jsonl")
+    assert index(project.write(*fillers(), tombstone(DECIDED, "It holds a secret")))["archived"] == 0

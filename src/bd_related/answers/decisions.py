@@ -1,31 +1,34 @@
-"""What was decided since a date: newest first, grouped by epic."""
+"""What was decided since a date."""
 
-import re
-from bisect import insort
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Literal
 
 import numpy as np
 
-from bd_related.answers.quotes import Offer, offer_of, quotes_of, telling_statements
+from bd_related.answers.quotes import Offer, offer_of, quotes_of
 from bd_related.answers.types import Excerpt, Report, Summary
-from bd_related.index.arrays import Ints, max_by
-from bd_related.index.segment import Edge
+from bd_related.index.arrays import Flags, Floats
 from bd_related.index.view import View
+from bd_related.retrieval.decided import Decided, all_decided
 from bd_related.text.judgement import Role
-from bd_related.text.passages import Field
+from bd_related.text.secrets import masked
 from bd_related.times import iso, iso_or_none
 
-_ANNOUNCES = re.compile(r"\W*(?:decided|decision)\b(?! (?:needed|required|pending))", re.IGNORECASE)
+Order = Literal["epic", "date"]
 # Logarithms of odds: a statement that binds goes before the opening one, and that before the later ones.
 _BINDING, _EACH_LATER = 0.5, -0.2
 
 
 @dataclass(frozen=True)
 class Decision(Summary):
+    """Of a "Decided" comment, or of a close. The tickets `shared_with` it were closed in the same words."""
+
     decided_at: str | None
     excerpt: Excerpt
     superseded_by: str | None
     quotes: list[Excerpt]
+    shared_with: list[str]
 
 
 @dataclass(frozen=True)
@@ -36,84 +39,78 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True)
 class Decisions(Report):
-    """`latest` is when the tracker was last active; `truncated`, whether there are more than were asked for."""
+    """`latest` is when the tracker was last active; `truncated`, whether older ones follow those that are listed."""
 
     since: str
     latest: str | None
+    order: Order
+    total: int
+    offset: int
     groups: list[Group]
     truncated: bool
 
 
-def decisions_since(view: View, since: float, n: int, warnings: list[str]) -> Decisions:
-    snapshot = view.snapshot
-    commented = view.visible & (view.field == Field.COMMENT)
-    comments = max_by(snapshot.passage_rows[commented], snapshot.passages["visible"][commented], view.size)
-    latest = np.maximum(np.where(view.closed | view.records, view.last_active, 0), comments)
-    found: list[tuple[float, str, int, Decision]] = []
-    for row in np.argsort(-latest)[: int((latest >= since).sum())].tolist():
-        if len(found) > n and latest[row] < found[n][0]:  # no later row can be newer than the ones in hand
-            break
-        if offer := decision_of(view, row):
-            ticket, when = offer.document, _decided_at(view, row, offer)
-            if when >= since:
-                best, quotes = quotes_of(offer)
-                decision = Decision(
-                    **vars(Summary.of(ticket)),
-                    decided_at=iso_or_none(when),
-                    excerpt=best,
-                    quotes=quotes,
-                    superseded_by=view.successor(row),
-                )
-                insort(found, (when, ticket.id, row, decision), key=lambda item: (-item[0], item[1]))
-    groups: dict[int, list[Decision]] = {}
-    for _, _, row, decision in found[:n]:
-        groups.setdefault(view.epic_of(row), []).append(decision)
+@dataclass(frozen=True)
+class Listing:
+    """Which decisions to list, and how. With `only_open`, those that leave something open."""
+
+    n: int = 200
+    offset: int = 0
+    order: Order = "epic"
+    only_open: bool = False
+    full: bool = False
+
+
+def decisions_since(view: View, since: float, among: Flags, listing: Listing, warnings: list[str]) -> Decisions:
+    """The newest are chosen. In date order, neighbours from one epic form a group; else each epic has one."""
+    roles = view.snapshot.statements["role"]
+    found = [
+        decided
+        for decided in all_decided(view)
+        if decided.time >= since
+        and among[[decided.row, *decided.shared_with]].any()
+        and (not listing.only_open or (roles[decided.statements] == Role.OPEN).any())
+    ]
+    listed = [(view.epic_of(decided.row), decided) for decided in found[listing.offset :][: listing.n]]
+    if listing.order == "epic":
+        first_places = {epic: place for place, (epic, _) in reversed(list(enumerate(listed)))}
+        listed.sort(key=lambda entry: first_places[entry[0]])
+    groups = []
+    for epic, entries in groupby(listed, lambda entry: entry[0]):
+        stresses = ((d, (roles[d.statements] == Role.OPEN) & listing.only_open) for _, d in entries)
+        decisions = [decision_of(view, decided, stressed, full=listing.full) for decided, stressed in stresses]
+        groups.append(Group(Summary.of(view.document(epic)) if epic >= 0 else None, decisions))
     return Decisions(
         since=iso(int(since)),
         latest=iso_or_none(view.now),
-        groups=[Group(Summary.of(view.document(epic)) if epic >= 0 else None, items) for epic, items in groups.items()],
-        truncated=len(found) > n,
+        order=listing.order,
+        total=len(found),
+        offset=listing.offset,
+        groups=groups,
+        truncated=len(found) > listing.offset + listing.n,
         warnings=warnings,
     )
 
 
-def decision_of(view: View, row: int) -> Offer | None:
-    """A usable close reason, else the last word on a closed ticket. On any ticket, a later "Decided: ..." comment."""
-    telling = telling_statements(view, row)
-    passages = view.snapshot.passages[view.snapshot.statement_passages[telling]]
-    fields = passages["field"]
-    outcome = view.records[row] | (view.closed[row] & (fields >= Field.NOTES) & (fields != Field.COMMIT))
-    if (outcome & (fields == Field.CLOSE_REASON)).any():  # notes that compaction erased come after it
-        outcome &= fields == Field.CLOSE_REASON
-    if len(chosen := _announced(view, row, telling)) or len(chosen := telling[outcome]):
-        last = view.snapshot.passages["field_key"][view.snapshot.statement_passages[chosen[-1]]]
-        return _offer(view, row, telling[passages["field_key"] == last])
-    # bd closes a superseded ticket without a reason, and a ticket of type decision is its own record.
-    superseded = view.replaced_by.get(row, (0, None))[1] == Edge.SUPERSEDES
-    if view.closed[row] and (superseded or view.snapshot.document(row).type == "decision"):
-        return _offer(view, row, telling[(fields != Field.COMMIT) & (fields != Field.FORMER_CLOSE_REASON)])
-    return None
+def decision_of(view: View, decided: Decided, stressed: Flags | None = None, *, full: bool = False) -> Decision:
+    """The `stressed` ones of its statements are quoted first."""
+    binding = view.snapshot.statements["role"][decided.statements] > Role.PLAIN
+    merits: Floats = _BINDING * binding + _EACH_LATER * np.arange(len(binding))
+    if stressed is not None and stressed.any():
+        merits = np.where(stressed, merits - merits[stressed].max() + 1 + _BINDING, merits)
+    offer = offer_of(view, decided.row, decided.statements, merits)
+    best, quotes = quotes_of(offer)
+    if full and quotes:
+        quotes = [best := _whole(best, offer)]
+    return Decision(
+        **vars(Summary.of(offer.document)),
+        decided_at=iso_or_none(decided.time),
+        excerpt=best,
+        quotes=quotes,
+        superseded_by=view.successor(decided.row),
+        shared_with=sorted(map(view.snapshot.id, decided.shared_with)),
+    )
 
 
-def _announced(view: View, row: int, telling: Ints) -> Ints:
-    """The first statements of the comments that open with "Decided", after the closing if there was one."""
-    table = view.snapshot.statements[telling]
-    passages = view.snapshot.passages[table["passage"]]
-    since = view.last_active[row] if view.closed[row] else 0
-    openings = (passages["field"] == Field.COMMENT) & passages["first"] & (passages["visible"] > since)
-    shown = view.shown_passages(row, view.snapshot.document(row)) if openings.any() else {}
-    announcing = [_ANNOUNCES.match(shown[passage].whole) is not None for passage in table["passage"][openings]]
-    announced: Ints = telling[openings][np.array(announcing, bool)]
-    return announced
-
-
-def _offer(view: View, row: int, statements: Ints) -> Offer:
-    binding = view.snapshot.statements["role"][statements] > Role.PLAIN
-    return offer_of(view, row, statements, _BINDING * binding + _EACH_LATER * np.arange(len(statements)))
-
-
-def _decided_at(view: View, row: int, offer: Offer) -> float:
-    passage = offer.statements[0].passage if offer.statements else None
-    if passage is None or passage.field == Field.NOTES:
-        return float(view.last_active[row])
-    return max(passage.visible, offer.document.closed or 0)
+def _whole(best: Excerpt, offer: Offer) -> Excerpt:
+    return replace(best, text=masked(offer.statements[0].passage.whole).strip(), more_before=False, more_after=False)

@@ -1,17 +1,21 @@
 """One ticket as the page shows it: its text as safe HTML, and its declared links."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 
 from bd_related.answers.shown import Section, sections_of
 from bd_related.answers.types import Report, Summary
+from bd_related.document import Document
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
+from bd_related.sources.beads.write import Field
 from bd_related.text.harmless import harmless
 
-_MOST_LINKS = 60
+_NO_EMPHASIS = re.compile(r"_+|(?<=[\w)])\*++(?=[\w(])|(?<=/)\*+|\*++(?=/)|(?<![\w`)])\*++(?=\.\w)", re.ASCII)
 _LONGEST_MARKDOWN = 100_000
 # What the other ticket is to this one, when the edge leaves this one and when it arrives. The first that fits is used.
 _RELATIONS = {
@@ -31,8 +35,18 @@ class _Markdown(MarkdownIt):
         return url.lower().startswith(("https://", "http://", "mailto:"))
 
 
-# HTML is escaped, and an image would tell its host who is reading.
-_MARKDOWN = _Markdown("js-default", {"html": False, "breaks": True}).disable("image")
+def _literal_stars(state: StateInline, silent: bool) -> bool:
+    """In `2**20`, `src/**/*.png` and `__name__` nobody means emphasis."""
+    found = _NO_EMPHASIS.match(state.src, state.pos)
+    if found and not silent:
+        state.pending += found[0]
+    state.pos = found.end() if found else state.pos
+    return found is not None
+
+
+# HTML is escaped, an image would tell its host who is reading, and a backslash is part of a path or a pattern.
+_MARKDOWN = _Markdown("js-default", {"html": False, "breaks": True}).disable(["image", "escape", "entity"])
+_MARKDOWN.inline.ruler.before("emphasis", "literal_stars", _literal_stars)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,12 +67,12 @@ class Detail(Report):
     superseded_by: str | None
     sections: list[Rendered]
     links: list[Neighbour]
-    more_links: int
+    editable: dict[Field, str]
 
 
 def detail_of(view: View, row: int, warnings: list[str]) -> Detail:
     ticket = view.document(row)
-    sections = [Rendered(**vars(section), html=_html(section.text)) for section in sections_of(ticket)]
+    sections = [replace(section, text=harmless(section.text, keep_tags=True)) for section in sections_of(ticket)]
     relations: dict[int, str] = {}
     for edge, names in _RELATIONS.items():
         graph = view.graph.of(edge)
@@ -66,21 +80,26 @@ def detail_of(view: View, row: int, warnings: list[str]) -> Detail:
             others = np.flatnonzero(side.step(view.only(row)))
             for other in others[np.argsort(view.created[others])].tolist():
                 relations.setdefault(other, name)
-    shown = list(relations.items())[:_MOST_LINKS]
+    shown = relations.items()
     return Detail(
         ticket=Summary.of(ticket),
         priority=ticket.priority,
         labels=list(ticket.labels),
         superseded_by=view.successor(row),
-        sections=sections,
+        sections=[Rendered(**vars(section), html=_html(section.text)) for section in sections],
         links=[Neighbour(**vars(Summary.of(view.document(other))), relation=name) for other, name in shown],
-        more_links=len(relations) - len(shown),
+        editable=editable_of(ticket),
         warnings=warnings,
     )
 
 
+def editable_of(ticket: Document) -> dict[Field, str]:
+    """As stored, and so not masked: what is saved again must not lose anything."""
+    priority = "" if ticket.priority is None else str(ticket.priority)
+    return {"title": ticket.title, "description": ticket.description, "priority": priority, "status": ticket.status}
+
+
 def _html(text: str) -> str:
-    text = harmless(text, keep_tags=True)
     if "\n" not in text and text.count("\\n") > 1:
         text = text.replace("\\n", "\n")
     cut = "\n\n*The rest is too long to show here.*" if len(text) > _LONGEST_MARKDOWN else ""

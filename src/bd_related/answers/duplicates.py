@@ -41,7 +41,9 @@ def _is_same_matter(view: View, claim: Claim, row: int) -> bool:
     if len(ours & (theirs | outcome)) < _FEWEST_SHARED:
         return False
     covered = _share(view, ours, theirs | outcome), _share(view, theirs, set(claim.terms))
-    return (min(covered) >= _SAME_TITLE) or (covered[0] == 1 and bool(ours & outcome) and covered[1] >= _SAME_TITLE / 2)
+    return (min(covered) >= _SAME_TITLE) or (
+        covered[0] >= _SAME_TITLE and bool(ours & outcome) and covered[1] >= _SAME_TITLE / 2
+    )
 
 
 def _share(view: View, terms: set[bytes], found: set[bytes]) -> float:

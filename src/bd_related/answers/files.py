@@ -56,10 +56,17 @@ def edit_drafts(
 
 
 def _standing(view: View, bindings: list[Binding]) -> list[Binding]:
-    """Without the tickets whose decision a later one among them seems to reverse."""
+    """Without the tickets whose decision a later one seems to reverse, and those that share a better one's commit."""
+    bindings = list({_best_text(binding): binding for binding in reversed(bindings)}.values())[::-1]
+    bindings.sort(key=lambda binding: -round(binding.merit, 5))
     rows = [binding.row for binding in bindings if binding.view is view][:_LOOKED_AT]
     reversed_rows = {earlier for _, earlier in latest_first(view, rows, np.ones(view.size))}
     return [binding for binding in bindings if binding.view is not view or binding.row not in reversed_rows]
+
+
+def _best_text(binding: Binding) -> object:
+    best = binding.statements[np.argsort(-binding.merits, kind="stable")[:1]]
+    return tuple(binding.view.snapshot.texts_of(binding.row, best)) or binding.row
 
 
 def _draft(binding: Binding, path: str) -> Draft[Result]:

@@ -13,7 +13,21 @@ from bd_related.answers.types import Answer
 from bd_related.cli import output
 from bd_related.cli.evaluation import evaluation
 from bd_related.cli.invocation import invocation, terminal
-from bd_related.cli.options import HERE, AsOf, Count, Directory, Explain, Guest, Id, Json, Model, NoVectors, TrackerFile
+from bd_related.cli.options import (
+    HERE,
+    AsOf,
+    Count,
+    Directory,
+    Explain,
+    Guest,
+    Id,
+    Json,
+    Labels,
+    Model,
+    NoVectors,
+    TrackerFile,
+)
+from bd_related.errors import BdRelatedError
 from bd_related.text.harmless import single_line
 
 if TYPE_CHECKING:
@@ -89,7 +103,7 @@ def search(
     status: Annotated[
         list[str] | None, Option("--status", metavar="NAME", help="Only with one of these statuses.")
     ] = None,
-    label: Annotated[list[str] | None, Option("--label", metavar="NAME", help="Only with all of these labels.")] = None,
+    label: Labels = None,
     type: Annotated[list[str] | None, Option("--type", metavar="NAME", help="Only of one of these types.")] = None,
     since: Annotated[
         str | None, Option("--since", metavar="TIME", help="Only active since a date, a time or 7d.")
@@ -143,22 +157,66 @@ def decisions(
     context: Context,
     since: Annotated[str, Option("--since", metavar="TIME", help="A date, a time or an age.")] = "7d",
     n: Count = 200,
+    offset: Annotated[int, Option("--offset", metavar="N", min=0, help="Skip so many of the newest.")] = 0,
+    order: Annotated[Literal["epic", "date"], Option("--order", help="Grouped by epic, or newest first.")] = "epic",
+    epic: Annotated[str, Option("--epic", metavar="ID", show_default=False, help="Only below this ticket.")] = "",
+    label: Labels = None,
+    only_open: Annotated[bool, Option("--open", help="Only those that leave something open.")] = False,
+    full: Annotated[bool, Option("--full", help="Quote each in full.")] = False,
     as_of: AsOf = None,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
     no_vectors: NoVectors = False,
     as_json: Json = False,
 ) -> None:
-    """What was decided lately: newest first, grouped by epic.
+    """What was decided lately.
 
     \b
     Example:
-      bd-related decisions --since 2026-03-01
+      bd-related decisions --since 2026-03-01 --order date --full
     """
+    from bd_related.answers.decisions import Listing
     from bd_related.cli.reports import render_decisions
 
-    found = invocation(context).open(directory, tracker, None, no_vectors=True).decisions(since, n, as_of=as_of)
+    opened = invocation(context).open(directory, tracker, None, no_vectors=True)
+    found = opened.decisions(since, Listing(n, offset, order, only_open, full), as_of=as_of, epic=epic, label=label)
     terminal(context).show(found, lambda: render_decisions(found), as_json=as_json)
+
+
+@app.command()
+def review(
+    context: Context,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="With --done or --undo.")] = None,
+    done: Annotated[bool, Option("--done", help="Mark these as seen.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Take their marks away.")] = False,
+    since: Annotated[str | None, Option("--since", metavar="TIME", help="Only since a date, a time or 7d.")] = None,
+    n: Count = 10,
+    directory: Directory = HERE,
+    tracker: TrackerFile = None,
+    no_vectors: NoVectors = False,
+    as_json: Json = False,
+) -> None:
+    """The decisions that nobody has marked as seen, riskiest first.
+
+    \b
+    Examples:
+      bd-related review --since 7d
+      bd-related review --done velo-h9x velo-y3m
+    """
+    from bd_related.cli.reports import render_review
+
+    if (done and undo) or bool(ids) != (done or undo):
+        raise BdRelatedError("give IDs with either --done or --undo, or neither to list what waits")
+    opened = invocation(context).open(directory, tracker, None, no_vectors=True)
+    if not ids:
+        found = opened.review(n, since)
+        terminal(context).show(found, lambda: render_review(found), as_json=as_json)
+    elif as_json:
+        terminal(context).print_json({"seen" if done else "unseen": opened.mark(ids, seen=done)})
+    else:
+        terminal(context).print(
+            single_line(f"Marked as {'seen' if done else 'not seen'}: {', '.join(opened.mark(ids, seen=done))}")
+        )
 
 
 @app.command()
@@ -321,6 +379,7 @@ def mcp(
 def serve(
     context: Context,
     host: Annotated[str, Option("--host", help="Any address but loopback needs a token.")] = "127.0.0.1",
+    write: Annotated[bool, Option("--write", help="Let the page change tickets through bd, and mark reviews.")] = False,
     port: Annotated[int, Option("--port", metavar="N", min=0, max=65535, help="0 takes a free one.")] = 7337,
     token: Annotated[str | None, Option("--token", help="Required of every request; also BD_RELATED_TOKEN.")] = None,
     directory: Directory = HERE,
@@ -328,8 +387,8 @@ def serve(
     model: Model = None,
     no_vectors: NoVectors = False,
 ) -> None:
-    """Serve a read-only page and API for finding and following decisions."""
+    """Serve a page and an API for finding decisions and steering the work."""
     from bd_related.web.server import serve_forever
 
     opened = invocation(context).open(directory, tracker, model, no_vectors)
-    serve_forever(opened, host, port, token or os.environ.get("BD_RELATED_TOKEN"))
+    serve_forever(opened, host, port, token or os.environ.get("BD_RELATED_TOKEN"), write=write)

@@ -23,4 +23,5 @@ AsOf = Annotated[
 ]
 Explain = Annotated[bool, Option("--explain", help="Show each signal's share of each score.")]
 Guest = Annotated[bool, Option("--user", help="It runs in every project: stay inside one that was not set up.")]
+Labels = Annotated[list[str] | None, Option("--label", metavar="NAME", help="Only with all of these labels.")]
 HERE = Path()

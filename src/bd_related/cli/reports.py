@@ -1,7 +1,10 @@
-"""Status, decisions and a whole ticket as text."""
+"""Status, decisions, the review and a whole ticket as text."""
 
-from bd_related.answers.decisions import Decisions
+from collections.abc import Iterator
+
+from bd_related.answers.decisions import Decision, Decisions
 from bd_related.answers.render import heading, quotations
+from bd_related.answers.review import Review
 from bd_related.answers.shown import Shown
 from bd_related.answers.status import Indexed, Status
 from bd_related.text.harmless import harmless, single_line
@@ -18,7 +21,7 @@ def render_status(status: Status) -> str:
     waiting = status.vectors_done < status.vectors_total
     progress = "; more are on their way" if status.writer_running else "; `bd-related index` adds the rest"
     reasons = status.usable_close_reasons
-    archive = f"{status.archived:,} tickets that left the tracker, and erased text of {status.erased:,}"
+    archive = f"tickets that left the tracker: {status.archived:,}; tickets with erased text: {status.erased:,}"
     rows = {
         "Source": sources[status.kind],
         "Tickets": f"{status.tickets:,} ({status.closed:,} closed, {status.in_progress:,} in progress)",
@@ -40,14 +43,43 @@ def render_decisions(found: Decisions) -> str:
     since = found.since.replace("T00:00:00Z", "")
     if not found.groups:
         hint = f" The tracker was last active on {found.latest[:10]}." if found.latest else ""
-        return f"No decisions since {since}.{hint}"
-    blocks = [f"Decisions since {since}"]
+        return (
+            f"There are only {found.total:,} decisions since {since}."
+            if found.total
+            else f"No decisions since {since}.{hint}"
+        )
+    listed = found.offset + sum(len(group.decisions) for group in found.groups)
+    order = "grouped by epic" if found.order == "epic" else "newest first"
+    blocks = [f"Decisions since {since}, {order}: {found.offset + 1:,} to {listed:,} of {found.total:,}"]
     for group in found.groups:
-        blocks.append(single_line(f"== {group.epic.id}  {group.epic.title}", 120) if group.epic else "== No epic")
-        for decision in group.decisions:
-            mark = f" · superseded by {single_line(decision.superseded_by, 60)}" if decision.superseded_by else ""
-            blocks.append("\n  ".join([heading(decision) + mark, *quotations(decision.quotes)]))
-    return "\n\n".join(blocks + ["There are older ones; raise -n to see them."] * found.truncated)
+        if found.order == "epic":
+            blocks.append(single_line(f"== {group.epic.id}  {group.epic.title}", 120) if group.epic else "== No epic")
+        blocks += ("\n  ".join(_decision_lines(decision)) for decision in group.decisions)
+    is_cut = any(q.more_before or q.more_after for g in found.groups for d in g.decisions for q in d.quotes)
+    notes = [f"The older ones: --offset {listed}."] * found.truncated + ["Whole texts: --full."] * is_cut
+    return "\n\n".join(filter(None, [*blocks, " ".join(notes)]))
+
+
+def render_review(found: Review) -> str:
+    if not found.entries:
+        return f"Nothing waits for review; {found.seen:,} marked as seen."
+    blocks = [f"{found.total:,} not yet seen, {found.risky:,} of them with a risk. The first {len(found.entries):,}:"]
+    for entry in found.entries:
+        risks = [*["changed since it was seen"] * entry.changed, *entry.risks]
+        blocks.append(
+            "\n  ".join([*_decision_lines(entry), *[single_line(f"risk: {' · '.join(risks)}")] * bool(risks)])
+        )
+    return "\n\n".join([*blocks, "To mark some as seen: bd-related review --done ID..."])
+
+
+def _decision_lines(decision: Decision) -> Iterator[str]:
+    successor = f" · superseded by {single_line(decision.superseded_by, 60)}" if decision.superseded_by else ""
+    day = (decision.decided_at or "")[:10]
+    is_own_day = decision.is_ticket and day and day != (decision.closed_at or "")[:10]
+    yield heading(decision) + f" · decided {day}" * bool(is_own_day) + successor
+    yield from quotations(decision.quotes)
+    if others := decision.shared_with:
+        yield single_line(f"the same reason closed {len(others):,} more: {', '.join(others)}", 200)
 
 
 def render_shown(shown: Shown) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _FORWARDED = ("related", "search", "file", "decisions", "show", "hook")  # they only read, and end soon
 _SERVERS = ("mcp", "serve")
-_SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--user", "--version", "--help", "-h")
+_SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--user", "--full", "--version", "--help", "-h")
 
 
 def run(arguments: list[str]) -> int:

@@ -102,7 +102,7 @@ def _recovered(
     """The entries of tickets that have left or were compacted, each under its last ID. None when git fails."""
     names = dict.fromkeys([*EXPORTS, *[Path(state.name).name] * (state.kind == "file")])
     try:
-        past = past_tickets([state.home / name for name in names if state.home])
+        past = past_tickets([state.home / name for name in names if state.home], state.read_export().lines)
     except GitError:
         return None
     present = [snapshot.document(row) for row in rows.values()] if past else []

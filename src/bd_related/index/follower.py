@@ -116,7 +116,7 @@ class Follower:
             if last and _just_rewritten(last, state):
                 return last
             raise
-        if last and _just_rewritten(last, state) and _mostly_lost(_tickets(last), _tickets(new)):
+        if last and _just_rewritten(last, state) and _seems_unfinished(last, new):
             return last
         if new.unkept and state.home:
             new = _kept(new, state.home)
@@ -174,6 +174,8 @@ def _tickets(snapshot: Snapshot) -> Keys:
     return keys
 
 
-def _mostly_lost(before: Keys, after: Keys) -> bool:
-    kept = int(contains(before, after).sum())
-    return len(before) - kept >= max(_FEWEST_LOST, len(after) + 1)
+def _seems_unfinished(last: Snapshot, new: Snapshot) -> bool:
+    """Most tickets are gone; or several are, and a line is cut off."""
+    before, after = _tickets(last), _tickets(new)
+    lost = len(before) - int(contains(before, after).sum())
+    return lost >= _FEWEST_LOST and (lost > len(after) or any("cut off" in warning for warning in new.warnings))

@@ -144,7 +144,7 @@ class View:
 
     @cached_property
     def _tops(self) -> dict[int, int]:
-        return chain_ends({child: parent for child, parent in self._parents.items() if not self._epics[child]})
+        return chain_ends({child: parent for child, parent in self.parents.items() if not self._epics[child]})
 
     @cached_property
     def _has_children(self) -> Flags:
@@ -155,7 +155,7 @@ class View:
         return self.has_type("epic")
 
     @cached_property
-    def _parents(self) -> dict[int, int]:
+    def parents(self) -> dict[int, int]:
         upward = self.graph.of(Edge.PARENT)
         return dict(zip(upward.source.tolist(), upward.target.tolist(), strict=True))
 

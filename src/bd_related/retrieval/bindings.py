@@ -13,22 +13,20 @@ from bd_related.document import Document
 from bd_related.index.arrays import Floats, Ints, distinct, flagged
 from bd_related.index.view import View
 from bd_related.retrieval.paths import Touches, is_within, with_words_of
-from bd_related.text import cues
 from bd_related.text.everyday import everydayness
-from bd_related.text.judgement import Role
+from bd_related.text.judgement import Role, is_rule
 from bd_related.text.passages import Field, Passage, passages_of
 from bd_related.text.tokens import count_terms
 from bd_related.times import DAY
 
-_NAMES_IT, _FOCUS, _ON_TOPIC = 1.6, 2.0, 2.0  # how surely a statement is about the file, or about the work on it
+_NAMES_IT, _FOCUS, _ON_TOPIC = 1.4, 2.0, 2.4  # how surely a statement is about the file, or about the work on it
 _RULE, _CAVEAT, _DECISION, _OPEN = 2.2, 1.8, 1.2, 0.8
 _CLOSE_REASON, _TASK, _ROUTINE, _EACH_YEAR = 0.5, -1.2, -2.0, -0.4
-_EACH_DOUBLING = -0.3  # of the commits that touched it: among many, some statement sounds binding by chance
+_EACH_DOUBLING = -0.45  # of the commits that touched it: among many, some statement sounds binding by chance
 _PROSE_FILE = -0.8  # tickets name a page of documentation to say that they wrote it
 STRONG = 3.0  # such as a rule in a commit of two files, or a decision that names the file and bears on the work
 _TICKET_FOCUS = 0.8  # a ticket speaks of all its commits, so its own text is less surely about one file
 _COMPANION = 0.25  # what a test or a page of documentation counts for among a commit's files
-_COMMANDS = ("never", "always", "dont")  # a rule only at the start of a sentence
 _EVERYDAY = 0.3
 _MOST_DOCUMENTS = 40  # of each kind, the latest
 _RARE = 0.03  # the share of tickets that a word of the topic may occur in
@@ -111,7 +109,9 @@ def _binding(view: View, row: int, document: Document, touches: Touches, rare: s
         named |= names_it
         about = focus.get(passage.by, 0.0) if passage.from_git else own_focus
         if view.telling[number] and (names_it or about) and passage.by not in touches.undone:
-            is_outcome = passage.field >= Field.NOTES or (is_settled and passage.field == Field.DESIGN)
+            is_outcome = passage.field > Field.NOTES or (
+                is_settled and passage.field >= Field.DESIGN and (view.records[row] or not document.commits)
+            )
             force = _force(text, role)
             shared = len(rare.intersection(count_terms(text))) if rare and force > 0 else 0
             merits[number] = (
@@ -144,6 +144,6 @@ def _statements(view: View, row: int, document: Document) -> Iterator[tuple[int,
 
 
 def _force(text: str, role: int) -> float:
-    if cues.RULE.found_in(words := cues.plain_words(text)) or (words[:1] and words[0] in _COMMANDS):
+    if is_rule(text):
         return _RULE
     return {Role.CAVEAT: _CAVEAT, Role.DECISION: _DECISION, Role.OPEN: _OPEN}.get(Role(role), _ROUTINE)

@@ -6,6 +6,7 @@ import numpy as np
 
 from bd_related.index.arrays import Flags
 from bd_related.index.build import label_term
+from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.sources.jsonl import normal_status
 
@@ -23,6 +24,11 @@ def passing(view: View, status: Names, label: Names, type: Names, since: float |
     if since is not None:
         kept &= (view.last_active >= since) | (view.per_row(view.snapshot.passages["visible"] >= since) > 0)
     return kept, warnings
+
+
+def below(view: View, row: int) -> Flags:
+    """A ticket and its descendants."""
+    return view.graph.of(Edge.PARENT).reversed().reach(view.only(row))
 
 
 def split_names(names: Names) -> list[str]:

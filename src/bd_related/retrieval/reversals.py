@@ -34,12 +34,12 @@ def latest_first(view: View, rows: Sequence[int], scores: Floats) -> list[tuple[
                 and other not in order
             ]
             later.sort(key=lambda other: -view.last_active[other])
-            order |= {other: row for other in later if _reverses(view, other, row, other in shown)}
+            order |= {other: row for other in later if reverses(view, other, row, is_shown=other in shown)}
         order.setdefault(row, None)
     return list(order.items())
 
 
-def _reverses(view: View, later: int, earlier: int, is_shown: bool) -> bool:
+def reverses(view: View, later: int, earlier: int, *, is_shown: bool) -> bool:
     """A statement in the outcome of `later` says that something holds no more, in the words of `earlier`'s outcome.
 
     It takes more where `later` would push another ticket out than where it `is_shown` anyway.

@@ -179,6 +179,7 @@ def _ticket(id: str, fields: _Fields) -> Document:
         updated=updated,
         started=fields.time(raw, "started_at"),
         closed=closed,
+        deferred_until=fields.time(raw, "defer_until") if closed is None else None,
         compacted=level if type(level := raw.get("compaction_level")) is int and 0 < level < 100 else 0,
         labels=tuple(sorted({_text(label) for label in (labels if isinstance(labels, list) else [labels])})),
         comments=tuple(sorted(comments, key=lambda comment: (comment.created, comment.text))),

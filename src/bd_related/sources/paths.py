@@ -19,7 +19,7 @@ def path_in_project(typed: str, directory: Path, root: Path | None) -> str:
     for top in (*tops, *([root] if root else []), start):
         if path.is_relative_to(top) and path != top:
             return path.relative_to(top).as_posix()
-    raise BdRelatedError(f"{typed[:200]} is not a file or folder inside this project")
+    raise BdRelatedError(f"{typed[:200]} is not a file or folder inside this project; for all of it, see `decisions`")
 
 
 def _checkout_of(folder: Path) -> list[Path]:

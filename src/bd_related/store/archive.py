@@ -10,7 +10,7 @@ import contextlib
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,6 +32,7 @@ class Archive:
         self.folder = home / ARCHIVE_FOLDER
         self.file = self.folder / ARCHIVE_FILE
         self.forgotten_file = home / FORGOTTEN_FILE
+        self._forgotten_here = self.folder / "forgotten.txt"  # since an older branch lacks the committed list
         self._news_file = self.folder / "news.txt"
 
     def prepare(self) -> None:
@@ -82,14 +83,15 @@ class Archive:
         ]
 
     def forgotten(self) -> set[str]:
-        text = read_text(self.forgotten_file) if self.forgotten_file.is_file() else ""
-        return {words[0] for line in text.splitlines() if (words := line.split()) and not words[0].startswith("#")}
+        return _ids_in(self.forgotten_file) | _ids_in(self._forgotten_here)
 
-    def forget(self, ids: Iterable[str]) -> None:
-        text = read_text(self.forgotten_file) if self.forgotten_file.is_file() else _FORGOTTEN_HEADER
-        lines = [*text.splitlines(), *sorted(set(ids) - self.forgotten())]
-        with replacing(self.forgotten_file, durable=True) as file:
-            file.write("".join(f"{line}\n" for line in lines).encode())
+    def forget(self, ids: Collection[str]) -> None:
+        self.prepare()
+        for path in (self.forgotten_file, self._forgotten_here):
+            text = read_text(path) if path.is_file() else _FORGOTTEN_HEADER
+            lines = [*text.splitlines(), *sorted(set(ids) - _ids_in(path))]
+            with replacing(path, durable=True) as file:
+                file.write("".join(f"{line}\n" for line in lines).encode())
 
     def announce(self, news: str) -> None:
         self._news_file.write_text(news, "utf-8")
@@ -101,3 +103,8 @@ class Archive:
             self._news_file.unlink()
             return [news]
         return []
+
+
+def _ids_in(path: Path) -> set[str]:
+    lines = read_text(path).splitlines() if path.is_file() else []
+    return {words[0] for line in lines if (words := line.split()) and not words[0].startswith("#")}

@@ -85,6 +85,10 @@ RULE = Cues(
     muss, müssen, darf, bewusst, debe, deben, doit, должен, должны, нельзя""",
     "必须 禁止 不得 不能 一律 约定 必ず 必須",
 )
+COMMANDS = frozenset(("never", "always", "dont", "nie", "immer", "nunca", "siempre", "jamais", "toujours"))
+EXCEPTION = Cues(
+    "except, an exception to, as an exception, only exception, exempt, unless, außer, excepto, sauf, кроме", "例外 除外"
+)
 # What a closing note can be made of and still tell nothing.
 BOOKKEEPING = frozenset(
     """

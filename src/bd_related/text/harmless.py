@@ -17,7 +17,7 @@ def harmless(text: str, *, keep_tags: bool = False) -> str:
     return text if keep_tags else _TAG.sub("‹", text)
 
 
-def single_line(text: str, width: int = 10_000) -> str:
+def single_line(text: str, width: int = 100_000) -> str:
     """Harmless, on one line, and cut to `width` with an ellipsis."""
     enough = text[: 4 * width + 1000]  # a huge field is not scanned to its end; the slack is for white space
     line = " ".join(harmless(enough).split())

@@ -3,6 +3,7 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from bd_related.text import cues
 
@@ -72,6 +73,13 @@ def judge(text: str, heading: str = "") -> Role:
 def reverses(text: str) -> bool:
     """Whether a statement says that something earlier holds no longer."""
     return _is_reversal(cues.plain_words(text))
+
+
+def is_rule(text: str) -> bool:
+    """Whether a statement binds later work. "Never" and "always" do so at its start, or after "we", "is" or "are"."""
+    words = cues.plain_words(text)
+    commands = (word in cues.COMMANDS and before in ("", "we", "is", "are") for before, word in pairwise(["", *words]))
+    return cues.RULE.found_in(words) or any(commands)
 
 
 def is_stock(reason: str) -> bool:

@@ -1,4 +1,4 @@
-"""The HTTP routes. They only read, and `related`, `search`, `decisions` and `status` give the CLI's JSON."""
+"""The HTTP routes. These only read, and give the CLI's JSON."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,25 +10,28 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from bd_related import __version__
-from bd_related.answers.board import Board
-from bd_related.answers.decisions import Decisions
-from bd_related.answers.detail import Detail
-from bd_related.answers.overview import Filters, Revision
+from bd_related.answers.decisions import Decisions, Listing, Order
 from bd_related.answers.status import Status
 from bd_related.answers.types import Answer
 from bd_related.errors import BdRelatedError, UnknownTicketError
+from bd_related.sources.source import WorkspaceSource
 from bd_related.tracker import Tracker
 from bd_related.web.guard import Guard
+from bd_related.web.page import add_page_routes
+from bd_related.web.steering import ConflictError, add_steering
 
 Count = Annotated[int, Query(ge=1, le=1000)]
 Names = Annotated[list[str] | None, Query()]
 
 
-def create_app(tracker: Tracker, *, token: str | None = None, loopback: bool = True) -> FastAPI:
+def create_app(
+    tracker: Tracker, *, token: str | None = None, loopback: bool = True, write_token: str | None = None
+) -> FastAPI:
+    """Without a `write_token`, nothing can be changed."""
     # FastAPI's own documentation pages load their scripts from the network.
     app = FastAPI(title="bd-related", version=__version__, docs_url=None, redoc_url=None)
-    app.add_middleware(Guard, token=token, loopback=loopback)
-    for kind in (BdRelatedError, RequestValidationError, HTTPException):
+    app.add_middleware(Guard, token=token, write_token=write_token, loopback=loopback)
+    for kind in (BdRelatedError, OSError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _error)
 
     @app.get("/api/related/{id:path}")
@@ -60,31 +63,30 @@ def create_app(tracker: Tracker, *, token: str | None = None, loopback: bool = T
         return tracker.file(path, n, as_of=as_of)
 
     @app.get("/api/decisions")
-    def decisions(since: str = "7d", n: Count = 200, as_of: str | None = None) -> Decisions:
+    def decisions(
+        since: str = "7d",
+        n: Count = 200,
+        as_of: str | None = None,
+        offset: Annotated[int, Query(ge=0)] = 0,
+        order: Order = "epic",
+        epic: str = "",
+        label: Names = None,
+        open: bool = False,
+        full: bool = False,
+    ) -> Decisions:
         """What was decided since a date, a time or an age."""
-        return tracker.decisions(since, n, as_of=as_of)
+        return tracker.decisions(since, Listing(n, offset, order, open, full), as_of=as_of, epic=epic, label=label)
 
     @app.get("/api/status")
     def status() -> Status:
         """The source, its counts and its vectors."""
         return tracker.status()
 
-    @app.get("/api/page/ticket/{id:path}", tags=["page"])
-    def ticket(id: str) -> Detail:
-        return tracker.detail(id)
-
-    @app.get("/api/page/board", tags=["page"])
-    def board() -> Board:
-        return tracker.board()
-
-    @app.get("/api/page/filters", tags=["page"])
-    def filters() -> Filters:
-        return tracker.filters()
-
-    @app.get("/api/page/revision", tags=["page"])
-    def revision() -> Revision:
-        return tracker.revision()
-
+    add_page_routes(app, tracker, writes=bool(write_token))
+    if write_token:
+        if not isinstance(tracker.source, WorkspaceSource):
+            raise BdRelatedError("--write changes tickets through bd, which needs a workspace; leave out --tracker")
+        add_steering(app, tracker, tracker.source.workspace)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
 
@@ -92,6 +94,8 @@ def create_app(tracker: Tracker, *, token: str | None = None, loopback: bool = T
 def _error(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         return JSONResponse({"error": "; ".join(f"{e['loc'][-1]}: {e['msg']}" for e in error.errors())}, 422)
+    if isinstance(error, ConflictError):
+        return JSONResponse({"error": str(error), "now": error.now}, 409)
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     return JSONResponse({"error": str(error)}, 404 if isinstance(error, UnknownTicketError) else 400)

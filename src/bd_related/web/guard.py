@@ -31,10 +31,12 @@ class Guard:
     """On loopback only loopback names are served, or any web page could reach the service by rebinding its own name.
 
     Elsewhere the names it goes by cannot be known, and the token does that job.
+    A change needs `write_token`, which is `token` if there is one, and an `Origin` that no other site can send.
     """
 
     app: ASGIApp
     token: str | None
+    write_token: str | None
     loopback: bool
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,18 +53,24 @@ class Guard:
         name, colon, port = host.rpartition(":")
         if self.loopback and not is_loopback(name if colon and port.isdigit() else host):
             return JSONResponse({"error": "this service answers only to localhost"}, 403)
-        if not self.token:
-            return None
-        in_link = self._fits(request.query_params.get("token", ""))
-        if in_link and request.url.path == "/":  # from here on a cookie carries it, so shared links do not
+        secret = self.token or self.write_token
+        cookie = f"{_COOKIE}_{port if port.isdigit() else ''}"  # a browser sends a host's cookies to all its ports
+        in_link = _fits(request.query_params.get("token", ""), secret)
+        if secret and in_link and request.url.path == "/":  # from here on a cookie carries it, so shared links do not
             response = RedirectResponse("/", 303)
-            response.set_cookie(_COOKIE, self.token, httponly=True, samesite="lax")
+            response.set_cookie(cookie, secret, httponly=True, samesite="lax")
             return response
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if in_link or self._fits(bearer) or self._fits(request.cookies.get(_COOKIE, "")):
-            return None
-        message = "a token is needed: open /?token=TOKEN, or send `Authorization: Bearer TOKEN`"
-        return JSONResponse({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
+        cookies = (request.cookies.get(name, "") for name in (cookie, _COOKIE))
+        request.state.has_token = in_link or any(_fits(offered, secret) for offered in (bearer, *cookies))
+        is_write = bool(self.write_token) and request.method not in ("GET", "HEAD")
+        if (self.token or is_write) and not request.state.has_token:
+            message = "a token is needed: open /?token=TOKEN, or send `Authorization: Bearer TOKEN`"
+            return JSONResponse({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
+        if is_write and request.headers.get("origin") not in (f"http://{host}", f"https://{host}"):
+            return JSONResponse({"error": "a change must come from this service's own page"}, 403)
+        return None
 
-    def _fits(self, offered: str) -> bool:
-        return hmac.compare_digest(offered.encode(errors="replace"), (self.token or "").encode())
+
+def _fits(offered: str, secret: str | None) -> bool:
+    return bool(secret) and hmac.compare_digest(offered.encode(errors="replace"), (secret or "").encode())

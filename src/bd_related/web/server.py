@@ -1,6 +1,7 @@
 """Listening, and keeping the model warm."""
 
 import contextlib
+import secrets
 import socket
 import threading
 import time
@@ -16,7 +17,7 @@ _FOLLOW_SECONDS = 5.0
 _BD_SECONDS = 1.0  # typing a search must not start a bd for every key
 
 
-def serve_forever(tracker: Tracker, host: str, port: int, token: str | None) -> None:
+def serve_forever(tracker: Tracker, host: str, port: int, token: str | None, *, write: bool = False) -> None:
     loopback = is_loopback(host)
     if not loopback and not token:
         raise BdRelatedError(
@@ -24,6 +25,8 @@ def serve_forever(tracker: Tracker, host: str, port: int, token: str | None) -> 
         )
     tracker.bd_interval = _BD_SECONDS
     tracker.view()
+    write_token = (token or secrets.token_urlsafe(18)) if write else None
+    app = create_app(tracker, token=token, loopback=loopback, write_token=write_token)
     address = host.strip("[]")
     try:
         listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -32,8 +35,9 @@ def serve_forever(tracker: Tracker, host: str, port: int, token: str | None) -> 
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a kept-alive request waits 40 ms for an ACK
     threading.Thread(target=_follow, args=[tracker], daemon=True).start()
     link = f"http://{f'[{address}]' if ':' in host else host}:{listener.getsockname()[1]}/"
-    print(f"Serving on {link}{'?token=YOUR_TOKEN' if token else ''} (Ctrl+C stops it)", flush=True)
-    config = uvicorn.Config(create_app(tracker, token=token, loopback=loopback), log_level="warning")
+    key = "?token=YOUR_TOKEN" if token else f"?token={write_token}" if write else ""
+    print(f"Serving on {link}{key} (Ctrl+C stops it)", flush=True)
+    config = uvicorn.Config(app, log_level="warning")
     with contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 

@@ -40,6 +40,11 @@ class Session:
             return not isinstance(error, FileExistsError)
         return True
 
+    def give_back(self, thing: str) -> None:
+        if self._folder:
+            with contextlib.suppress(OSError):
+                _file(self._folder, thing).unlink()
+
     def take_all(self, things: Iterable[str]) -> None:
         for thing in things:
             self.take(thing)

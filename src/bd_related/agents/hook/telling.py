@@ -55,12 +55,16 @@ class Teller:
     def text(self, request: str) -> str:
         """Claims take the whole budget, so a ticket that is filed and claimed in one call gets no line of its own."""
         briefs = [self._untold(brief) for thing, brief in self._briefs.items() if self._session.take(thing)]
-        entries = [entry for thing, found in self._asides.items() if self._session.take(thing) for entry in found]
+        asides = {thing: found for thing, found in self._asides.items() if self._session.take(thing)}
+        entries = [entry for found in asides.values() for entry in found]
         entries = list({draft.result.id: (o, draft) for o, d in entries for draft in self._fresh([d])}.values())
         if briefs:
             text = findings(briefs, self._stale, request)[0]
         else:
             text = "\n\n".join(filter(None, (aside(entries, self._stale), request)))
+        for thing, found in asides.items():  # a file for which there was no room gets its turn at its next edit
+            if text and any(opening not in text for opening, _ in found):
+                self._session.give_back(thing)
         offers = [*(offer for brief in briefs for offer in brief.offers), *(draft.offer for _, draft in entries)]
         told = (s for offer in offers for s in offer.statements if quotable(s.text)[:_TOLD_CHARS] in text)
         self._session.take_all([*map(_thing, told), *(_numbers_thing(brief) for brief in briefs if brief.numbers)])

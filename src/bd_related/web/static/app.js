@@ -1,38 +1,100 @@
-// Routing, following the tracker, the theme and the keyboard.
+// Routing, and following the tracker. A view loads data for its parameters and draws it; `patch` does the rest.
 import { boardView } from "./board.js";
 import { decisionsView } from "./decisions.js";
-import { api, h } from "./dom.js";
+import { h, patch } from "./dom.js";
+import { hierarchyView } from "./hierarchy.js";
+import { onKey } from "./keys.js";
+import { currentEntry, keepingPlace, restorePlace, savePlace } from "./place.js";
+import { reviewView } from "./review.js";
 import { searchView } from "./search.js";
+import { api, known, queryString } from "./service.js";
 import { ticketView } from "./ticket.js";
 
-const POLL_MS = 2000;
-const VIEWS = { board: boardView, decisions: decisionsView };
-const [main, live, warnings, theme] = ["main", "live", "warnings", "theme"].map((id) => document.getElementById(id));
-let view;
+const [POLL_MS, POLL_PATIENCE_S] = [2000, 8];
+const VIEWS = { board: boardView, decisions: decisionsView, hierarchy: hierarchyView, review: reviewView, ticket: ticketView };
+const [main, live, trouble, warnings, theme, project] = ["main", "live", "trouble", "warnings", "theme", "project"].map((id) => document.getElementById(id));
+let page; // the present entry of the history: its view, parameters and data
 let revision;
+let pollError;
 
 function route() {
-  const [, name, id, query] = location.hash.match(/^#?\/?([a-z]*)\/?([^?]*)\??(.*)$/);
-  const ticket = name === "ticket" && new URLSearchParams(`id=${id}`).get("id");
-  view = ticket ? ticketView(ticket) : (Object.hasOwn(VIEWS, name) ? VIEWS[name] : searchView)(new URLSearchParams(query));
-  document.title = `${view.title} · bd-related`;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.textContent === view.title ? "page" : null;
-  main.replaceChildren(view.element);
+  if (page?.arrived) savePlace(page.entry);
+  const [, name, rest, query] = location.hash.match(/^#?\/?([a-z]*)\/?([^?]*)\??(.*)$/);
+  const id = new URLSearchParams(`id=${rest}`).get("id");
+  const values = Object.fromEntries(new URLSearchParams(query));
+  const makeView = Object.hasOwn(VIEWS, name) && (id || name !== "ticket") ? VIEWS[name] : searchView;
+  page = { values, path: `#/${name || "search"}${rest && `/${rest}`}`, entry: currentEntry(), turn: 0, busy: true };
+  page.view = makeView({ id, values, set, draw });
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.textContent === page.view.title ? "page" : null;
+  main.replaceChildren();
+  draw();
   scrollTo(0, 0);
-  (view.focus ?? main).focus({ preventScroll: true });
-  view.refresh();
+  (main.querySelector("#q") ?? main).focus({ preventScroll: true });
+  load();
+}
+
+/** Changes parameters without adding an entry to the history, so that the address can be shared and reloaded. */
+function set(changes, pause = 0) {
+  Object.assign(page.values, changes);
+  history.replaceState(history.state, "", page.path + queryString(page.values));
+  page.turn++;
+  page.busy = true;
+  draw();
+  clearTimeout(page.timer);
+  page.timer = setTimeout(load, pause);
+}
+
+/** Only the latest load counts. When the service is in trouble, what the reader has stays. */
+async function load() {
+  const [loading, turn] = [page, ++page.turn];
+  const [data, error] = await loading.view.load().then((found) => [found], (fault) => [undefined, fault]);
+  if (loading !== page || turn !== page.turn) return;
+  Object.assign(page, { data: error?.trouble && !page.busy ? page.data : data, error, busy: false });
+  keepingPlace(draw);
+  if (page.data && !page.arrived) {
+    page.arrived = true;
+    if (!restorePlace()) page.view.arrive?.();
+  }
+}
+
+function draw() {
+  const { view, data, error, busy } = page;
+  const retry = h("button", { type: "button", onclick: load }, "Try again");
+  const failure = error && h("div", { class: "notice error", role: "alert" }, h("h2", {}, "That did not work"), h("p", {}, error.message), retry);
+  const body = data ? view.body(data) : failure || h("p", { class: "loading" }, "Loading…");
+  patch(main, h("main", {}, h("div", { class: view.width }, view.head?.(), h("div", { class: "region", "aria-busy": busy && "true" }, body))));
+  document.title = `${view.name?.(data) ?? view.title} · ${project.textContent}`;
+  showTrouble();
+}
+
+function showTrouble() {
+  const error = pollError ?? (page.error?.trouble ? page.error : null);
+  live.textContent = error ? error.trouble || "Failing" : "Live";
+  live.classList.toggle("offline", Boolean(error));
+  trouble.textContent = error ? `${error.message} What you see may be out of date.` : "";
+  trouble.hidden = !error;
 }
 
 async function poll() {
   if (!document.hidden) {
-    const now = await api("page/revision").catch((error) => ({ revision: null, warnings: [error.message] }));
-    if (now.revision && revision !== undefined && now.revision !== revision) view.refresh();
-    revision = now.revision;
-    live.textContent = revision ? "Live" : "Offline";
-    live.classList.toggle("offline", !revision);
-    if (warnings.textContent !== now.warnings.join("")) warnings.replaceChildren(...now.warnings.map((text) => h("p", {}, text)));
+    await follow().then(() => (pollError = null), (error) => ((pollError = error), (revision = null)));
+    showTrouble();
   }
   setTimeout(poll, POLL_MS);
+}
+
+async function follow() {
+  const now = await api("page/revision", {}, POLL_PATIENCE_S);
+  project.textContent = now.project;
+  keepingPlace(() => patch(warnings, h("div", {}, now.warnings.map((text) => h("p", {}, text)))));
+  const isFirst = revision === undefined;
+  if (now.revision !== revision || now.may_write !== known.mayWrite) {
+    const filters = await api("page/filters");
+    Object.assign(known, { writes: now.writes, mayWrite: now.may_write, filters, ids: new Set(filters.ids) });
+    revision = now.revision;
+    if (isFirst) keepingPlace(draw);
+    else load();
+  } else if (page.error?.trouble) load();
 }
 
 function showTheme() {
@@ -42,36 +104,15 @@ function showTheme() {
   theme.textContent = dark ? "Light" : "Dark";
 }
 
-function move(step) {
-  const items = [...main.querySelectorAll("[data-item]")];
-  const next = items.indexOf(document.activeElement) + step;
-  (next < 0 ? view.focus : items[Math.min(next, items.length - 1)])?.focus();
-}
-
-function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const inList = event.target.matches("#q, [data-item]");
-  const arrows = inList ? { ArrowDown: () => move(1), ArrowUp: () => move(-1) } : {};
-  const letters = {
-    "/": () => (view.focus ? view.focus.select() : (location.hash = "#/search")),
-    b: () => (location.hash = "#/board"),
-    d: () => (location.hash = "#/decisions"),
-    j: () => move(1),
-    k: () => move(-1),
-  };
-  const action = { ...arrows, ...(event.target.matches("input, select") ? { Escape: () => main.focus() } : letters) }[event.key];
-  if (action) {
-    event.preventDefault();
-    action();
-  }
-}
-
 theme.addEventListener("click", () => {
   localStorage.setItem("theme", theme.textContent.toLowerCase());
   showTheme();
 });
+history.scrollRestoration = "manual";
+known.refresh = load;
 addEventListener("hashchange", route);
-addEventListener("keydown", onKey);
+addEventListener("pagehide", () => page.arrived && savePlace(page.entry));
+addEventListener("keydown", (event) => onKey(event, page.view.keys));
 showTheme();
 route();
 poll();

@@ -1,70 +1,93 @@
-import { api, h, notice, region, remember } from "./dom.js";
-import { choices, epicHeading, meta, quote, ticketHref, titleLink } from "./parts.js";
+import { h } from "./dom.js";
+import { age, choices, day, epicHeading, meta, more, notice, progress, quote, select, titleLink, words } from "./parts.js";
+import { api, known } from "./service.js";
+import { moveTo, steerButton } from "./steer.js";
+import { ticketHref } from "./text.js";
 
-const LISTED = 4;
-const COLUMNS = { ready: "Ready", blocked: "Blocked", in_progress: "In progress", closed: "Recently closed" };
+const [LISTED, CARDS, LANE_CARDS] = [4, 40, 8];
+const TITLES = { ready: "Ready", blocked: "Blocked", in_progress: "In progress", on_hold: "On hold", closed: "Closed" };
+const STATUSES = { ready: "open", blocked: null, on_hold: "blocked" }; // a ticket is blocked by another, not by a drag
+const PRIORITIES = [0, 1, 2, 3, 4].map((priority) => [String(priority), `P${priority}`]);
+let dragged;
 
-export function boardView(parameters) {
-  let by = parameters.get("by") === "epic" ? "epic" : "";
-  const board = region(async () => {
-    const { columns } = await api("page/board");
-    if (Object.values(columns).every((column) => !column.total)) return notice("No tickets yet", "They appear here as soon as they are filed.");
-    return by ? lanes(columns) : grid(columns);
-  });
-  const grouping = choices("Grouping", [["", "All"], ["epic", "By epic"]], by, (value) => {
-    by = value;
-    remember("board", { by });
-    board.refresh();
-  });
-  const head = h("div", { class: "head" }, h("h1", {}, "Board"), grouping);
-  return { element: h("div", { class: "wide" }, head, board.element), refresh: board.refresh, title: "Board" };
-}
+export function boardView(page) {
+  const { values, set } = page;
+  const most = () => Number(values.n) || (values.by ? LANE_CARDS : CARDS);
+  const load = () => api("page/board", { ...values, n: most() });
 
-function lanes(columns) {
-  const cards = ["in_progress", "ready", "blocked", "closed"].flatMap((name) => columns[name].cards);
-  const epics = [...new Map(cards.map((card) => [card.epic?.id, card.epic])).values()].sort((a, b) => !a - !b);
-  const cut = Object.values(columns).some((column) => column.total > column.cards.length && column !== columns.closed);
-  const sections = epics.map((epic) => {
-    const own = Object.entries(columns).map(([name, column]) => {
-      const kept = column.cards.filter((card) => card.epic?.id === epic?.id);
-      return [name, { total: kept.length, cards: kept.map((card) => ({ ...card, epic: null })) }];
-    });
-    return h("section", { class: "group lane" }, epicHeading(epic), grid(Object.fromEntries(own)));
-  });
-  return [sections, cut && h("p", { class: "summary" }, "Only the first tickets of each column are shown.")];
-}
+  function column(name, { total, cards }, inLane) {
+    const status = name in STATUSES ? STATUSES[name] : name;
+    const dropping = status && { ondragover: (event) => dragged && event.preventDefault(), ondrop: (event) => (event.preventDefault(), moveTo(dragged, status), (dragged = null)) };
+    return h(
+      "section",
+      { class: cards.length ? "column" : "column vacant", "data-key": name, "data-column": name, ...dropping },
+      h("h3", {}, TITLES[name] ?? words(name), h("span", { class: "tag" }, String(total))),
+      cards.length ? h("ol", { class: "list" }, cards.map((ticket) => card(ticket, inLane))) : h("p", { class: "none" }, "None"),
+      total > cards.length && more(`Show more (${total - cards.length})`, () => set({ n: 2 * most() })),
+    );
+  }
 
-const grid = (columns) => h("div", { class: "board" }, Object.entries(COLUMNS).map(([name, title]) => column(name, title, columns[name])));
+  /** All the ways of waiting share one stack, so that there are always four across. */
+  function grid({ ready, in_progress, closed, ...waiting }, inLane) {
+    const stack = Object.entries(waiting).filter(([name, own]) => name === "blocked" || own.total);
+    const stacks = [[["ready", ready]], stack, [["in_progress", in_progress]], [["closed", closed]]];
+    return h("div", { class: "board" }, stacks.map((own) => h("div", { class: "pile" }, own.map(([name, cards]) => column(name, cards, inLane)))));
+  }
 
-function column(name, title, { total, cards }) {
-  const rest = total - cards.length;
-  return h(
-    "section",
-    { class: cards.length ? "column" : "column vacant", "data-column": name },
-    h("h3", {}, title, h("span", { class: "tag" }, String(name === "closed" ? cards.length : total))),
-    cards.length ? h("ol", { class: "list" }, cards.map(card)) : h("p", { class: "none" }, "None"),
-    rest > 0 && name !== "closed" && h("p", { class: "none" }, `and ${rest} more`),
-  );
+  function body({ columns, lanes }) {
+    if (!lanes.length && Object.values(columns).every((own) => !own.total)) {
+      return values.agent || values.label || values.priority ? notice("No ticket passes these filters") : notice("No tickets at work", "They appear here as soon as they are filed.");
+    }
+    if (!lanes.length) return grid(columns, false);
+    return lanes.map((lane) =>
+      h("section", { class: "group lane", "data-key": lane.epic?.id ?? "" }, epicHeading(lane.epic, lane.epic && [progress(lane), steerButton(lane.epic)]), grid(lane.columns, true)),
+    );
+  }
+
+  const head = () =>
+    h(
+      "div",
+      { class: "head" },
+      h("h1", {}, "Board"),
+      select(page, "agent", "Any agent", known.filters.agents),
+      select(page, "label", "Any label", known.filters.labels),
+      select(page, "priority", "Any priority", PRIORITIES),
+      choices("Grouping", [["", "All"], ["epic", "By epic"]], values.by, (by) => set({ by, n: "" })),
+    );
+  return { title: "Board", width: "wide", load, head, body };
 }
 
 const brief = (ticket) =>
-  h("li", { class: ticket.confidence }, h("a", { href: ticketHref(ticket.id), title: ticket.excerpt?.text ?? ticket.title }, h("span", { class: "id" }, ticket.file ?? ticket.id), " ", ticket.title));
-
-function aside(kind, label, tickets) {
-  const rest = tickets.length > LISTED && h("li", { class: "weak" }, `and ${tickets.length - LISTED} more`);
-  const list = h("ul", {}, tickets.slice(0, LISTED).map(brief), rest);
-  return tickets.length > 0 && h("div", { class: `aside ${kind}` }, h("h4", {}, label), list);
-}
-
-const card = (ticket) =>
   h(
     "li",
-    { class: "card", "data-id": ticket.id },
-    ticket.epic && ticket.epic.id !== ticket.id && h("div", { class: "epic" }, ticket.epic.title),
+    { class: ticket.confidence },
+    h("a", { href: ticketHref(ticket.id, ticket.excerpt), title: ticket.excerpt?.text ?? ticket.title, draggable: "false" }, h("span", { class: "id" }, ticket.file ?? ticket.id), " ", ticket.title),
+    typeof ticket.why === "string" && h("p", {}, `${ticket.assignee ?? "Nobody"} has it; ${ticket.why}`),
+  );
+
+function aside(kind, label, tickets) {
+  const list = (some) => h("ul", {}, some.map(brief));
+  const rest = tickets.length > LISTED && h("details", {}, h("summary", {}, `${tickets.length - LISTED} more`), list(tickets.slice(LISTED)));
+  return tickets.length > 0 && h("div", { class: `${kind} aside` }, h("h4", {}, label), list(tickets.slice(0, LISTED)), rest);
+}
+
+/** Before 1.0.1, bd does not record when a ticket was claimed. */
+function timing({ status, started_at, updated_at, deferred_until }) {
+  if (status === "in_progress" && started_at) return h("span", { class: "age" }, `for ${age(started_at)}`);
+  if (status === "in_progress") return updated_at && h("span", { class: "age" }, `last changed ${age(updated_at)} ago`);
+  return Date.parse(deferred_until) > Date.now() && h("span", {}, "until ", day(deferred_until));
+}
+
+const card = (ticket, inLane) =>
+  h(
+    "li",
+    { class: "card", "data-key": ticket.id, "data-id": ticket.id, draggable: "true", ondragstart: (event) => ((dragged = ticket), event.dataTransfer.setData("text/plain", ticket.id)) },
+    steerButton(ticket),
+    !inLane && ticket.epic && ticket.epic.id !== ticket.id && h("div", { class: "epic" }, ticket.epic.title),
     titleLink(ticket),
-    meta(ticket, ticket.priority != null && ticket.status !== "closed" && h("span", { class: "tag" }, `P${ticket.priority}`)),
+    meta(ticket, ticket.priority != null && ticket.status !== "closed" && h("span", { class: "tag" }, `P${ticket.priority}`), timing(ticket)),
     aside("collision", "Same subject, also in progress", ticket.same_subject),
     aside("blockers", "Blocked by", ticket.blocked_by),
-    aside("related", "Bears on it", ticket.related),
-    quote(ticket.excerpt),
+    aside("related", "Bears on it", ticket.related.filter((item) => item.confidence === "strong")),
+    !inLane && quote(ticket.excerpt),
   );

@@ -1,6 +1,6 @@
 // A ticket among its neighbours: solid lines for declared links, dashed ones for what the ranker found.
 import { h, svg } from "./dom.js";
-import { ticketHref } from "./parts.js";
+import { ticketHref } from "./text.js";
 
 const [WIDTH, HEIGHT, MOST] = [440, 250, 10];
 const short = (id) => (id.length > 16 ? `…${id.slice(-15)}` : id);

@@ -1,12 +1,25 @@
-// The pieces that every view shows a ticket with.
+// The pieces that several views share.
 import { h } from "./dom.js";
+import { linked, marked, ticketHref } from "./text.js";
+
+const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
 
 export const words = (name) => name.replaceAll("_", " ");
-export const ticketHref = (id) => `#/ticket/${encodeURIComponent(id)}`;
-export const day = (time) => time && h("time", { datetime: time, title: time }, time.slice(0, 10));
-const idLink = (id) => h("a", { class: "id", href: ticketHref(id) }, id);
-export const epicHeading = (epic) => h("h2", {}, epic ? [h("a", { href: ticketHref(epic.id) }, epic.title), " ", idLink(epic.id)] : "Outside any epic");
 export const count = (number, noun, plural = `${noun}s`) => `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
+export const notice = (title, ...details) => h("div", { class: "notice" }, h("h2", {}, title), h("p", {}, details));
+const idLink = (id) => h("a", { class: "id", href: ticketHref(id) }, id);
+export const epicHeading = (epic, ...more) => h("h2", {}, epic ? [h("a", { href: ticketHref(epic.id) }, epic.title), " ", idLink(epic.id)] : "Outside any epic", more);
+export const progress = ({ closed, total }) => h("span", { class: "progress" }, h("progress", { value: closed, max: total || 1 }), `${closed} of ${total} closed`);
+
+/** The reader's own date, as YYYY-MM-DD. */
+export const localDay = (time) => new Date(time).toLocaleDateString("sv");
+export const day = (time) => time && h("time", { datetime: time, title: new Date(time).toLocaleString() }, localDay(time));
+
+export function age(time) {
+  const seconds = Math.max((Date.now() - Date.parse(time)) / 1000, 0);
+  const [unit, size] = UNITS.find(([, size]) => seconds >= 2 * size) ?? UNITS.at(-1);
+  return count(Math.floor(seconds / size), unit);
+}
 
 export function state(ticket) {
   const who = ticket.assignee && ticket.status !== "closed" ? ` · ${ticket.assignee}` : "";
@@ -14,23 +27,15 @@ export function state(ticket) {
   return h("span", { class: "state", "data-status": ticket.status }, name + who);
 }
 
-/** Spans count code points, as Python does. */
-function marked(text, spans = []) {
-  const points = Array.from(text);
-  const plain = (from, to) =>
-    points.slice(from, to).join("").replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "").replace(/^#{1,6} |\*\*|^```\w*$/gm, "").replace(/\n\s*\n/g, "\n");
-  let done = 0;
-  const parts = spans.map(([start, end]) => [plain(done, start), h("mark", {}, plain(start, (done = end)))]);
-  return [parts, plain(done)];
-}
-
 export const titleLink = (ticket) =>
-  h("a", { class: "title", href: ticketHref(ticket.id), "data-item": true }, marked(ticket.title || ticket.id, ticket.title_highlights));
+  h("a", { class: "title", href: ticketHref(ticket.id, ticket.excerpt), "data-item": true, draggable: "false" }, marked(ticket.title || ticket.id, ticket.title_highlights));
+
+export const fieldName = ({ field, erased }) => words(field) + (!erased ? "" : field === "former_close_reason" ? ", since reopened" : ", before compaction");
 
 export function quote(excerpt, date = excerpt?.date) {
   if (!excerpt || excerpt.field === "title") return null;
-  const text = [excerpt.more_before && "… ", marked(excerpt.text, excerpt.highlights), excerpt.more_after && " …"];
-  return h("figure", { class: "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(date), h("span", {}, words(excerpt.field), excerpt.commit && ` ${excerpt.commit}`)));
+  const text = [excerpt.more_before && "… ", marked(excerpt.text, excerpt.highlights, linked), excerpt.more_after && " …"];
+  return h("figure", { class: "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(date), h("span", {}, fieldName(excerpt), excerpt.commit && ` ${excerpt.commit}`)));
 }
 
 export const meta = (ticket, ...more) =>
@@ -39,6 +44,7 @@ export const meta = (ticket, ...more) =>
     { class: "meta" },
     h("span", { class: "id" }, ticket.file ?? ticket.id),
     state(ticket),
+    ticket.archived && h("span", { class: "tag", title: "It has left the tracker; only the archive has it" }, "archived"),
     ticket.confidence === "weak" && h("span", { class: "tag" }, "weak match"),
     ticket.superseded_by && h("span", { class: "tag warn" }, "superseded by ", idLink(ticket.superseded_by)),
     more,
@@ -47,19 +53,29 @@ export const meta = (ticket, ...more) =>
 /** The decision comes first: it is what the reader is looking for. */
 export function result(ticket, ...more) {
   const why = ticket.why?.filter((reason) => !/^(superseded by|duplicate of|covered by) /.test(reason)).join(" · ");
+  const shared = ticket.shared_with?.length > 0 && h("details", {}, h("summary", {}, `The same reason closed ${ticket.shared_with.length} more`), linked(ticket.shared_with.join(", ")));
   const classes = ["card", "result", ticket.confidence, ticket.superseded_by && "superseded"].filter(Boolean).join(" ");
-  return h("li", { class: classes }, ticket.quotes.map((excerpt) => quote(excerpt, ticket.decided_at)), titleLink(ticket), meta(ticket, why && h("span", { class: "why" }, why)), more);
+  const quotes = ticket.quotes.map((excerpt) => quote(excerpt, excerpt.field === "comment" ? excerpt.date : ticket.decided_at));
+  return h("li", { class: classes, "data-key": ticket.id }, quotes, titleLink(ticket), meta(ticket, why && h("span", { class: "why" }, linked(why)), shared), more);
 }
+
+/** With the archived results in their places. */
+export const ranked = ({ results, archived }) => archived.reduce((all, item) => all.toSpliced(item.rank - 1, 0, item), results);
 
 export const choices = (label, options, current, choose) =>
   h(
     "div",
     { class: "choices", role: "group", "aria-label": label },
-    options.map(([value, text]) => {
-      const onclick = (event) => {
-        for (const button of event.target.parentNode.children) button.setAttribute("aria-pressed", button === event.target);
-        choose(value);
-      };
-      return h("button", { type: "button", "aria-pressed": String(value === current), onclick }, text);
-    }),
+    options.map(([value, text]) => h("button", { type: "button", name: `${label} ${value}`, "aria-pressed": String(value === (current ?? "")), onclick: () => choose(value) }, text)),
   );
+
+/** A filter on the parameter `name`. Options are values, or pairs of a value and its text. */
+export function select({ values, set }, name, any, options = []) {
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  const current = values[name] ?? "";
+  const all = [["", any], ...pairs, ...(current && !pairs.some(([value]) => value === current) ? [[current, current]] : [])];
+  const items = all.map(([value, text]) => h("option", { value, "data-key": value, selected: value === current }, text));
+  return h("select", { name, "aria-label": `Filter by ${name}`, onchange: (event) => set({ [name]: event.target.value, n: "" }) }, items);
+}
+
+export const more = (text, onclick) => h("button", { type: "button", class: "more", onclick }, text);

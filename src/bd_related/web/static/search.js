@@ -1,75 +1,58 @@
-import { api, h, notice, region, remember } from "./dom.js";
-import { count, result, words } from "./parts.js";
+import { h } from "./dom.js";
+import { count, more, notice, ranked, result, select, words } from "./parts.js";
+import { api, known } from "./service.js";
 
-const PAUSE_MS = 120;
+const [PAUSE_MS, FIRST, STEP, MOST] = [120, 20, 30, 1000];
 const PERIODS = [["7d", "Last 7 days"], ["30d", "Last 30 days"], ["365d", "Last year"]];
 
-export function searchView(parameters) {
-  const values = Object.fromEntries(["q", "status", "type", "label", "since"].map((name) => [name, parameters.get(name) ?? ""]));
-  let shown = 20;
-  let timer;
-  const results = region(() => (values.q.trim() ? found() : welcome()));
+export function searchView(page) {
+  const { values, set } = page;
+  const shown = () => Math.min(Number(values.n) || FIRST, MOST);
+  const showMore = () => more("Show more", () => set({ n: shown() + STEP }));
+  const list = (items) => h("ol", { class: "list" }, items.map((item) => result(item)));
 
-  function change(name, value, pause = 0) {
-    values[name] = value;
-    shown = 20;
-    remember("search", values);
-    clearTimeout(timer);
-    timer = setTimeout(results.refresh, pause);
+  async function load() {
+    const { q = "", status, type, label, since } = values;
+    if (q.trim()) return { answer: await api("search", { q, status, type, label, since, n: shown() }) };
+    if (status || type || label || since) return { latest: await api("page/latest", { status, type, label, since, n: Number(values.n) || FIRST }) };
+    return { decided: (await api("decisions", { since: "1971-01-01", n: 5, order: "date" })).groups.flatMap((group) => group.decisions) };
   }
 
-  async function found() {
-    const answer = await api("search", { ...values, n: shown });
+  function found(answer) {
+    const items = ranked(answer);
     const hidden = answer.hidden > 0 && `The filters hide ${count(answer.hidden, "match", "matches")}.`;
-    if (!answer.results.length) return notice("Nothing found", hidden || "No ticket is about that. Try other words.");
-    const weak = answer.results.every((item) => item.confidence === "weak");
-    const more = () => ((shown = Math.min(shown + 30, 1000)), results.refresh());
-    return [
-      h("p", { class: "summary", role: "status" }, weak ? "Nothing is clearly about that; these are the nearest. " : "Best matches first. ", hidden),
-      h("ol", { class: "list" }, answer.results.map((item) => result(item))),
-      answer.results.length === shown && h("button", { type: "button", class: "more", onclick: more }, "Show more"),
-    ];
+    const read = Object.entries(answer.corrections ?? {}).map(([typed, meant]) => `“${typed}” was read as “${meant}”. `);
+    if (!items.length) return notice("Nothing found", read, hidden || "No ticket is about that. Try other words.");
+    const weak = items.every((item) => item.confidence === "weak");
+    const summary = h("p", { class: "summary", role: "status" }, read, weak ? "Nothing is clearly about that; these are the nearest. " : "Best matches first. ", hidden);
+    return [summary, list(items), items.length === shown() && shown() < MOST && showMore()];
   }
 
-  function select(name, any, options) {
-    const known = options.some(([value]) => value === values[name]);
-    const all = [["", any], ...options, ...(values[name] && !known ? [[values[name], values[name]]] : [])];
-    const items = all.map(([value, text]) => h("option", { value, selected: value === values[name] }, text));
-    return h("select", { name, "aria-label": `Filter by ${name}`, onchange: (event) => change(name, event.target.value) }, items);
+  function body({ answer, latest, decided }) {
+    if (answer) return found(answer);
+    if (latest) {
+      const rest = latest.total > latest.tickets.length && more("Show more", () => set({ n: latest.tickets.length + STEP }));
+      return [h("p", { class: "summary" }, `${count(latest.total, "ticket passes", "tickets pass")} the filters; the latest first.`), list(latest.tickets), rest];
+    }
+    if (!decided.length) return notice("No decisions yet", "Search by words, a question, a file name or a ticket ID.");
+    return [h("p", { class: "summary" }, 'Ask a question, or give words, a "phrase", a file name or a ticket ID. The latest decisions:'), list(decided)];
   }
 
-  const filters = h("div", { class: "filters" });
-  function showFilters({ statuses = [], types = [], labels = [] }) {
+  function head() {
+    const { statuses = [], types = [], labels } = known.filters;
     const named = (names) => names.map((name) => [name, words(name)]);
-    filters.replaceChildren(
-      select("status", "Any status", named(statuses)),
-      select("type", "Any type", named(types)),
-      select("label", "Any label", labels.map((label) => [label, label])),
-      select("since", "Any time", PERIODS),
-    );
+    const box = h("input", {
+      id: "q",
+      type: "search",
+      value: values.q ?? "",
+      placeholder: "What did we decide about…",
+      "aria-label": "Search decisions",
+      autocomplete: "off",
+      oninput: (event) => set({ q: event.target.value, n: "" }, PAUSE_MS),
+    });
+    const filters = [select(page, "status", "Any status", named(statuses)), select(page, "type", "Any type", named(types)), select(page, "label", "Any label", labels), select(page, "since", "Any time", PERIODS)];
+    return h("form", { role: "search", onsubmit: (event) => (event.preventDefault(), set({})) }, box, h("div", { class: "filters" }, filters));
   }
-  showFilters({});
-  api("page/filters").then(showFilters, () => {}); // the results area reports a service that is down
 
-  const box = h("input", {
-    id: "q",
-    type: "search",
-    value: values.q,
-    placeholder: "What did we decide about…",
-    "aria-label": "Search decisions",
-    autocomplete: "off",
-    oninput: (event) => change("q", event.target.value, PAUSE_MS),
-  });
-  const form = h("form", { role: "search", onsubmit: (event) => (event.preventDefault(), change("q", box.value)) }, box, filters);
-  return { element: h("div", { class: "narrow" }, form, results.element), refresh: results.refresh, title: "Search", focus: box };
-}
-
-async function welcome() {
-  const { groups } = await api("decisions", { since: "1971-01-01", n: 5 });
-  const latest = groups.flatMap((group) => group.decisions).sort((a, b) => b.decided_at.localeCompare(a.decided_at));
-  if (!latest.length) return notice("No decisions yet", "Search by words, a question, a file name or a ticket ID.");
-  return [
-    h("p", { class: "summary" }, "Ask a question, or give words, a file name or a ticket ID. The latest decisions:"),
-    h("ol", { class: "list" }, latest.map((item) => result(item))),
-  ];
+  return { title: "Search", width: "narrow", load, head, body };
 }

@@ -1,40 +1,51 @@
-import { api, h, region } from "./dom.js";
+import { h } from "./dom.js";
 import { neighbourhood } from "./neighbourhood.js";
-import { day, meta, quote, result, ticketHref, titleLink, words } from "./parts.js";
+import { day, fieldName, meta, quote, ranked, result, titleLink } from "./parts.js";
+import { api } from "./service.js";
+import { shares } from "./signals.js";
+import { actionsOf, canSteer, steer } from "./steer.js";
+import { linkIds, markQuote, ticketHref } from "./text.js";
 
-const NAMED_SHARE = 0.04;
-const SHORT_TEXT = 900;
+const LISTED_LINKS = 12;
 
-export function ticketView(id) {
-  const page = region(async () => {
+export function ticketView({ id, values }) {
+  async function load() {
     const path = encodeURIComponent(id);
     const [detail, answer] = await Promise.all([api(`page/ticket/${path}`), api(`related/${path}`, { explain: true })]);
-    document.title = `${detail.ticket.id} · ${detail.ticket.title}`;
-    const [aside, article] = [side(answer), text(detail)];
-    // The picture goes into the shorter column.
-    (article.textContent.length < SHORT_TEXT ? article : aside).append(around(detail, answer.results));
-    return h("div", { class: "ticket" }, header(detail), aside, article);
-  });
-  return { element: h("div", { class: "medium" }, page.element), refresh: page.refresh, title: id };
+    return { detail, answer: { ...answer, results: ranked(answer) } };
+  }
+
+  const body = ({ detail, answer }) => h("div", { class: "ticket" }, header(detail), text(detail, values), side(answer, around(detail, answer.results)));
+  const name = (data) => data && `${data.detail.ticket.id} · ${data.detail.ticket.title}`;
+  const arrive = () => document.querySelector("mark.quoted")?.scrollIntoView({ block: "center" });
+  return { title: id, width: "medium", load, body, name, arrive };
 }
 
 function header({ ticket, priority, labels, superseded_by }) {
   const tags = [ticket.status !== "recorded" && ticket.type, priority != null && `P${priority}`, ...labels].filter(Boolean);
   const dates = [["created", ticket.created_at], ["closed", ticket.closed_at]].map(([name, time]) => time && h("span", {}, `${name} `, day(time)));
-  return h("header", {}, h("h1", {}, ticket.title || ticket.id), meta({ ...ticket, superseded_by }, tags.map((tag) => h("span", { class: "tag" }, tag)), dates));
+  const buttons = actionsOf(ticket).map(([action, label]) => h("button", { type: "button", class: action === "edit" && "steer", name: action, onclick: () => steer(ticket.id, action) }, label));
+  const facts = meta({ ...ticket, superseded_by }, tags.map((tag) => h("span", { class: "tag" }, tag)), dates);
+  return h("header", {}, h("h1", {}, ticket.title || ticket.id), facts, canSteer(ticket) && h("div", { class: "actions" }, buttons));
 }
 
-function text({ sections }) {
-  const blocks = sections.map(({ field, html, author, date }) => {
+/** The passage that led the reader here is marked, in the first section of its field that has it. */
+function text({ sections }, wanted) {
+  let isMarked = !wanted.quote;
+  const blocks = sections.map((section) => {
+    const { field, html, author, date } = section;
     const body = h("div", { class: "markdown" });
     body.innerHTML = html; // the server escapes all HTML in ticket text, and the page's policy forbids inline script
-    const name = h("h2", {}, words(field), author && h("span", {}, author), day(date));
-    return h("section", { class: "card field", "data-field": field }, name, body);
+    linkIds(body);
+    isMarked ||= field === wanted.field && markQuote(body, wanted.quote);
+    const name = h("h2", {}, fieldName(section), author && h("span", {}, author), day(date));
+    const raw = h("details", { class: "raw" }, h("summary", {}, "Raw text"), h("pre", {}, section.text));
+    return h("section", { class: "card field", "data-key": `${field} ${date}`, "data-field": field }, name, body, raw);
   });
   return h("article", {}, blocks.length ? blocks : h("p", { class: "none" }, "This ticket has only a title."));
 }
 
-function side({ results, also, numbers }) {
+function side({ results, also, numbers }, below) {
   const items = results.map((item) => result(item, shares(item)));
   const list = items.length ? h("ol", { class: "list" }, items) : h("p", { class: "none" }, "Nothing related was found.");
   const holders = new Set(numbers?.holders.map((holder) => holder.ticket?.id));
@@ -42,7 +53,7 @@ function side({ results, also, numbers }) {
   const parts = [[h("h2", {}, "Related"), list], extra.length > 0 && [h("h2", {}, "Also"), h("ol", { class: "list also" }, extra)]];
   const strong = (item) => item.confidence === "strong";
   const alsoLeads = !results.some(strong) && (numbers || also.some(strong));
-  return h("aside", {}, alsoLeads ? parts.reverse() : parts);
+  return h("aside", {}, alsoLeads ? parts.reverse() : parts, below);
 }
 
 const clause = (text) => h("p", { class: "clause" }, "This ticket says ", h("q", {}, text));
@@ -63,30 +74,13 @@ function series({ clause: text, planned, planned_is_taken, next, holders }) {
 
 function around(detail, results) {
   const links = detail.links.map((link) =>
-    h("li", {}, h("span", { class: "relation" }, link.relation), h("a", { href: ticketHref(link.id) }, h("span", { class: "id" }, link.id), " ", link.title)),
+    h("li", { "data-key": link.id }, h("span", { class: "relation" }, link.relation), h("a", { href: ticketHref(link.id) }, h("span", { class: "id" }, link.id), " ", link.title)),
   );
+  const rest = links.length > LISTED_LINKS && h("details", {}, h("summary", {}, `${links.length - LISTED_LINKS} more`), h("ul", {}, links.slice(LISTED_LINKS)));
   return h(
     "section",
     { class: "around" },
     results.length + links.length > 0 && [h("h2", {}, "Neighbourhood"), neighbourhood(detail.ticket, detail.links, results)],
-    links.length > 0 && h("ul", { class: "card links" }, links, detail.more_links > 0 && h("li", {}, `and ${detail.more_links} more`)),
-  );
-}
-
-function shares({ signals }) {
-  const parts = Object.entries(signals).map(([name, share]) => ({ name, share, text: `${words(name)} ${Math.round(share * 100)}%` }));
-  const bar = parts.filter((part) => part.share > 0).map(({ name, share, text }) => {
-    const piece = h("span", { "data-signal": name, title: text });
-    piece.style.flexGrow = share * 100;
-    return piece;
-  });
-  const key = (part) => h("span", { class: "key", "data-signal": part.name }, part.text);
-  const small = parts.filter((part) => Math.abs(part.share) < NAMED_SHARE && Math.abs(part.share) >= 0.005);
-  return h(
-    "div",
-    { class: "shares" },
-    h("div", { class: "stack" }, bar),
-    parts.filter((part) => Math.abs(part.share) >= NAMED_SHARE).map(key),
-    small.length > 0 && h("details", {}, h("summary", {}, `${small.length} smaller`), small.map(key)),
+    links.length > 0 && h("div", { class: "card links" }, h("ul", {}, links.slice(0, LISTED_LINKS)), rest),
   );
 }

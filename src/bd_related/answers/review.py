@@ -1,0 +1,100 @@
+"""The decisions that nobody has marked as seen, the riskiest first."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from bd_related.answers.decisions import Decision, decision_of
+from bd_related.answers.types import Report
+from bd_related.cache import key_of
+from bd_related.index.arrays import contains
+from bd_related.index.view import View
+from bd_related.retrieval.decided import Decided, all_decided
+from bd_related.retrieval.risks import Risk, Risks
+from bd_related.text.passages import passages_of
+
+
+@dataclass(frozen=True)
+class Entry(Decision):
+    """All decisions of one ticket. `fingerprint` changes with their text; if `changed`, an earlier text was seen."""
+
+    risks: list[str]
+    fingerprint: str
+    changed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review(Report):
+    """`total` counts the entries that wait, and `risky` those of them with a risk."""
+
+    total: int
+    risky: int
+    seen: int
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class _Ticket:
+    id: str
+    decisions: list[tuple[Decided, list[Risk]]]  # the newest first
+    fingerprint: str
+
+    @property
+    def risks(self) -> list[Risk]:
+        by_weight = {risk.weight: risk for _, risks in reversed(self.decisions) for risk in risks}
+        return [by_weight[weight] for weight in sorted(by_weight, reverse=True)]
+
+
+def review_of(view: View, marks: Mapping[str, str], since: float, n: int, warnings: list[str]) -> Review:
+    tickets = [ticket for ticket in _riskiest_first(view) if ticket.decisions[0][0].time >= since]
+    waiting = [ticket for ticket in tickets if marks.get(ticket.id) != ticket.fingerprint]
+    return Review(
+        total=len(waiting),
+        risky=sum(bool(ticket.risks) for ticket in waiting),
+        seen=len(tickets) - len(waiting),
+        entries=[_entry(view, ticket, changed=ticket.id in marks) for ticket in waiting[:n]],
+        warnings=warnings,
+    )
+
+
+def fingerprint_of(view: View, decisions: Sequence[Decided]) -> str:
+    """Of whole fields, since marks are stored and must outlast a change in how sentences are told apart."""
+    snapshot, row = view.snapshot, decisions[0].row
+    passages, first = passages_of(snapshot.document(row)), snapshot.passage_starts[row]
+    places = [snapshot.statement_passages[number] - first for decided in decisions for number in decided.statements[:1]]
+    return f"{key_of(' '.join(sorted({' '.join(passages[place].whole.split()) for place in places}))):016x}"
+
+
+def decisions_by_row(view: View) -> dict[int, list[Decided]]:
+    by_row: dict[int, list[Decided]] = {}
+    for decided in all_decided(view):
+        by_row.setdefault(decided.row, []).append(decided)
+    return by_row
+
+
+@lru_cache(maxsize=1)
+def _riskiest_first(view: View) -> list[_Ticket]:
+    """What has been superseded binds nobody, and so carries no risk."""
+    risks = Risks(view)
+    tickets = [
+        _Ticket(
+            view.snapshot.id(row),
+            [(decided, [] if row in view.replaced_by else risks.of(decided)) for decided in decisions],
+            fingerprint_of(view, decisions),
+        )
+        for row, decisions in decisions_by_row(view).items()
+    ]
+    return sorted(tickets, key=lambda ticket: -sum(risk.weight for risk in ticket.risks))
+
+
+def _entry(view: View, ticket: _Ticket, *, changed: bool) -> Entry:
+    parts = [
+        decision_of(view, decided, contains(np.array([risk.statement for risk in risks], int), decided.statements))
+        for decided, risks in ticket.decisions
+    ]
+    newest = replace(parts[0], quotes=[quote for part in reversed(parts) for quote in part.quotes])
+    return Entry(
+        **vars(newest), risks=[risk.words for risk in ticket.risks], fingerprint=ticket.fingerprint, changed=changed
+    )

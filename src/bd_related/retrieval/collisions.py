@@ -1,0 +1,77 @@
+"""Which tickets in progress are about one thing, so that their agents may get in each other's way."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from bd_related.index.view import View
+from bd_related.text.everyday import everydayness
+from bd_related.text.numbers import numbers_in
+from bd_related.text.secrets import masked
+from bd_related.text.tokens import count_terms, term_spans
+
+_MOST_SHARING = 3  # tickets in progress; what more of them have comes from their template
+_EVERYDAY = 0.3
+_FEWEST_WORDS = 2
+_ONE_TEMPLATE = 0.5  # the share of their words that two tickets from one template have in common
+_FILE = re.compile(r"(?<![\w./-])(?:[\w.-]+/)*[\w-]{2,}\.(?!md\b|com\b|org\b)[a-z]{2,5}\b(?![/(])", re.ASCII)
+_TEXT_CHARS = 4000
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """`heading` has all terms of the title; `title` and `words` give each telling term as it is spelled."""
+
+    row: int
+    heading: set[bytes]
+    title: dict[bytes, str]
+    words: dict[bytes, str]
+    files: set[str]
+    numbers: set[str]
+
+
+def collisions_among(view: View, rows: list[int]) -> Iterator[tuple[int, int, str]]:
+    """Each pair once, with what it shares."""
+    subjects = [_subject(view, row) for row in rows]
+    sharing = Counter[object](thing for s in subjects for thing in (*s.words, *s.files, *s.numbers))
+    families = {row: view.family(row) for row in rows}
+    sketches = view.snapshot.documents["task_sketch"]
+    for one, other in combinations(subjects, 2):
+        if families[one.row][other.row]:
+            continue
+        is_one_template = (sketches[one.row] == sketches[other.row]).mean() >= _ONE_TEMPLATE
+        differ_in_title = one.heading - other.heading and other.heading - one.heading
+        is_one_form = is_one_template and differ_in_title
+        in_a_title = (one.title | other.title).keys() & one.words.keys() & other.words.keys()
+        words = sorted({one.words[term] for term in in_a_title if sharing[term] <= _MOST_SHARING})
+        in_both_titles = any(sharing[term] <= _MOST_SHARING for term in one.title.keys() & other.title.keys())
+        shared = {
+            "number": sorted(number for number in one.numbers & other.numbers if sharing[number] <= _MOST_SHARING),
+            "file": sorted(
+                file for file in one.files & other.files if sharing[file] <= _MOST_SHARING - is_one_template
+            ),
+            "word": words if in_both_titles and len(words) >= _FEWEST_WORDS and not is_one_form else [],
+        }
+        reasons = [f"the {kind}{'s' * (len(some) > 1)} {', '.join(some[:4])}" for kind, some in shared.items() if some]
+        if reasons:
+            yield one.row, other.row, f"both have {' and '.join(reasons)}"
+
+
+def _subject(view: View, row: int) -> _Subject:
+    ticket = view.document(row)
+    title, text = (view.snapshot.mentions.take(masked(t))[0] for t in (ticket.title, ticket.description[:_TEXT_CHARS]))
+    files = {*_FILE.findall(f"{title} {text}"), *(file for commit in ticket.commits for file in commit.files)}
+    numbers = {number.written for number in numbers_in(f"{title}\n{text}") if number.padded}
+    return _Subject(row, set(count_terms(title)), _telling(title), _telling(f"{title}\n{text}"), files, numbers)
+
+
+def _telling(text: str) -> dict[bytes, str]:
+    spelled = {term: text[start:end].lower() for start, end, term in reversed(list(term_spans(text)))}
+    commonness = everydayness(list(spelled)).tolist()
+    return {
+        term: word
+        for (term, word), common in zip(spelled.items(), commonness, strict=True)
+        if common < _EVERYDAY and not word.isdigit()
+    }

@@ -1,0 +1,69 @@
+"""The routes that only the page reads. They may change with any release."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import FastAPI, Query, Request
+
+from bd_related.answers.board import Board, Selection, board_of
+from bd_related.answers.detail import Detail
+from bd_related.answers.hierarchy import Tree, tree_of
+from bd_related.answers.overview import Filters, Listed, filters_of, latest_of, revision_of
+from bd_related.answers.review import Review
+from bd_related.files import version_of
+from bd_related.retrieval.filters import passing
+from bd_related.store.archive import Archive
+from bd_related.store.marks import MARKS_FILE
+from bd_related.times import to_seconds
+from bd_related.tracker import Tracker
+
+Many = Annotated[int, Query(ge=1)]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """`writes` says whether the service takes changes at all, and `may_write` whether this browser has the token."""
+
+    revision: str
+    project: str
+    writes: bool
+    may_write: bool
+    warnings: list[str]
+
+
+def add_page_routes(app: FastAPI, tracker: Tracker, *, writes: bool) -> None:
+    @app.get("/api/page/ticket/{id:path}", tags=["page"])
+    def ticket(id: str) -> Detail:
+        return tracker.detail(id)
+
+    @app.get("/api/page/board", tags=["page"])
+    def board(by: str = "", agent: str = "", label: str = "", priority: int | None = None, n: Many = 40) -> Board:
+        view, warnings = tracker.view()
+        return board_of(view, Selection(by == "epic", agent, label, priority, n), warnings)
+
+    @app.get("/api/page/tree", tags=["page"])
+    def tree(opened: str = "", finished: bool = False, n: Many = 100) -> Tree:
+        view, warnings = tracker.view()
+        return tree_of(view, opened.split(" "), n, warnings, finished=finished)
+
+    @app.get("/api/page/review", tags=["page"])
+    def review(n: Many = 20, since: str = "") -> Review:
+        return tracker.review(n, since or None)
+
+    @app.get("/api/page/latest", tags=["page"])
+    def latest(status: str = "", label: str = "", type: str = "", since: str = "", n: Many = 20) -> Listed:
+        view = tracker.view()[0]
+        return latest_of(view, passing(view, status, label, type, to_seconds(since or None))[0], n)
+
+    @app.get("/api/page/filters", tags=["page"])
+    def filters() -> Filters:
+        return filters_of(tracker.view()[0])
+
+    @app.get("/api/page/revision", tags=["page"])
+    def revision(request: Request) -> Revision:
+        view, warnings = tracker.view(unattended=True)
+        home, root = tracker.state.home, tracker.source.root
+        marks = version_of(Archive(home).folder / MARKS_FILE) if home else ""
+        project = root.name if root else Path(tracker.state.name).stem
+        return Revision(revision_of(view, marks), project, writes, writes and request.state.has_token, warnings)

@@ -1,0 +1,44 @@
+// The reader's place in each entry of the history: the scroll position, the focus and what was opened.
+
+const main = document.getElementById("main");
+
+/** From the keys of what holds it, since the element itself does not outlive a step back. */
+function nameOf(element) {
+  const keys = [];
+  for (let node = element; node && node !== main; node = node.parentElement) if (node.dataset.key) keys.push(node.dataset.key);
+  return [...keys, element.nodeName, element.id, element.getAttribute("href") ?? element.name ?? ""].join(" ");
+}
+
+function entry() {
+  if (!history.state?.entry) history.replaceState({ entry: `place ${Math.random()}` }, "");
+  return history.state.entry;
+}
+
+export function savePlace(name = entry()) {
+  const focus = main.contains(document.activeElement) ? nameOf(document.activeElement) : "";
+  sessionStorage.setItem(name, JSON.stringify({ top: scrollY, focus, opened: [...main.querySelectorAll("details[open]")].map(nameOf) }));
+}
+
+export const currentEntry = entry;
+
+/** Whether the reader had been here. */
+export function restorePlace() {
+  const place = JSON.parse(sessionStorage.getItem(entry()));
+  if (!place) return false;
+  for (const details of main.querySelectorAll("details")) details.open = place.opened.includes(nameOf(details));
+  [...main.querySelectorAll("a, button, input, select, summary")].find((element) => nameOf(element) === place.focus)?.focus({ preventScroll: true });
+  scrollTo(0, place.top);
+  return true;
+}
+
+/** Runs `change`, and scrolls so that what was at the top of the window stays there. */
+export function keepingPlace(change) {
+  const below = document.querySelector(".top").offsetHeight;
+  const all = scrollY > 0 ? [...main.querySelectorAll("li[data-key], section[data-field]")] : [];
+  const seen = all.map((node) => [node, node.getBoundingClientRect()]).filter(([, box]) => box.bottom > below && box.top < innerHeight);
+  const inUse = ([node]) => node.contains(document.activeElement) || node.contains(getSelection().anchorNode) || node.matches(":hover");
+  seen.sort((a, b) => inUse(b) - inUse(a) || a[1].top - b[1].top);
+  change();
+  const [node, box] = seen.find(([node]) => node.isConnected) ?? [];
+  if (node) scrollBy(0, node.getBoundingClientRect().top - box.top);
+}
