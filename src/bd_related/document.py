@@ -92,6 +92,7 @@ class Document:
     priority: int | None = None
     assignee: str = ""
     external_ref: str = ""
+    metadata: str = ""  # its values, and the spec's ID
     file: str = ""
     created: float = 0.0
     updated: float = 0.0

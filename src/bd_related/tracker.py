@@ -30,7 +30,7 @@ from bd_related.index.resolve import resolve
 from bd_related.index.view import View
 from bd_related.locks import is_held
 from bd_related.retrieval.candidates import claim_candidates, search_candidates
-from bd_related.retrieval.claim import claim_of
+from bd_related.retrieval.claim import claim_of, claim_time
 from bd_related.retrieval.ranker import rank
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from bd_related.answers.review import Review
     from bd_related.answers.shown import Shown
     from bd_related.answers.status import Indexed, Status
+    from bd_related.answers.why_not import WhyNot
     from bd_related.index.build import Progress
     from bd_related.index.history import History
     from bd_related.index.snapshot import Snapshot
@@ -125,6 +126,12 @@ class Tracker:
         brief = brief_of(view, claim, candidates, rank(view, candidates, n), explain=explain, strong_only=strong_only)
         return replace(brief, warnings=warnings)
 
+    def why_not(self, id: str, other: str, n: int = 3, *, as_of: When = None, unlinked: bool = False) -> WhyNot:
+        from bd_related.answers.why_not import why_not
+
+        view, row, warnings = self._find(id, as_of)
+        return why_not(view, claim_of(view, row, unlinked=unlinked), resolve(View(view.snapshot), other), n, warnings)
+
     def search(
         self,
         text: str,
@@ -156,7 +163,8 @@ class Tracker:
             query={"text": text.encode(errors="replace").decode()},
             results=[],
             hidden=int((search.allowed & candidates.matched & ~only).sum()),
-            warnings=warnings + unknown_names,
+            corrections=search.corrections,
+            warnings=warnings + search.warnings + unknown_names,
         ).with_results(results)
 
     def file(
@@ -346,6 +354,10 @@ class Tracker:
 
     def _find(self, id: str, as_of: When = None) -> tuple[View, int, list[str]]:
         """An ID that is not here may be routed to another tracker, or be newer than the last look at a live bd."""
+        if as_of == "claim":
+            view, row, warnings = self._find(id)
+            moment, note = claim_time(view.document(row))
+            return View(view.snapshot, moment), row, [*warnings, *filter(None, [note])]
         view, warnings = self.view(as_of, asked=id)
         try:
             return view, resolve(view, id), warnings

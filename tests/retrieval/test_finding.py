@@ -115,7 +115,7 @@ def test_a_name_shaped_like_an_id_is_found_whole_and_by_its_last_part(project):
     tracker = project.open()
     for text in ("auth", "t-auth"):
         assert [result.excerpt.text for result in tracker.search(text).results] == ["They move into t-auth."]
-    assert ids(tracker.search("abc")) == []
+    assert ids(tracker.search("abc")) == ["t-abc"]
 
 
 def test_a_hundred_near_identical_tickets_take_one_place(project):

@@ -163,6 +163,7 @@ def test_a_change_leaves_the_text_the_selection_and_opened_details_alone(page, e
     records = many(example)
     page.goto("/#/decisions?since=2025-01-01&order=date")
     quote = page.locator("[data-key=t-50] blockquote")
+    quote.scroll_into_view_if_needed()
     quote.select_text()
     before, selected = top_of(quote), page.evaluate("String(getSelection())")
     example.write(*records, ticket("t-new", "Egret", reason="Egrets must be counted.", on=200))

@@ -61,7 +61,9 @@ def search_reasons(view: View, search: Search, candidates: Candidates, result: R
     else:
         first_id = len(search.terms)
         words = [search.ids[n - first_id] for n in _term_merits(search, row) if n >= first_id] + words
-    return _finished([*why, *_likeness(candidates, row, words)], result)
+    # Among many tickets, some are the closest to any string of letters.
+    means_something = search.matches.any.any() or search.matches.everydayness.any()
+    return _finished([*why, *_likeness(candidates, row, words)] if means_something else why, result)
 
 
 def bearing_reasons(view: View, result: Ranked) -> list[str]:

@@ -44,6 +44,9 @@ def render_answer(answer: Answer) -> str:
     hidden = f"The filters hid {answer.hidden:,} {'match' if answer.hidden == 1 else 'matches'}."
     parts = (
         title,
+        " ".join(
+            f'"{quotable(typed)}" was read as "{quotable(meant)}".' for typed, meant in answer.corrections.items()
+        ),
         verdict,
         render_results(results, FULL_TITLE if "text" in query else _TITLE),
         render_also(answer),

@@ -28,7 +28,7 @@ _HEADER_CHARS = 250
 def search_results(
     view: View, search: Search, candidates: Candidates, ranking: Sequence[Ranked], *, explain: bool = False
 ) -> list[Result]:
-    terms, spans = {*search.terms, *search.completions}, list(term_spans(search.text))
+    terms, spans = {*search.terms, *search.stand_ins}, list(term_spans(search.text))
     drafts = []
     for ranked in ranking:
         offer = replace(_offer(view, search, ranked.row), terms=terms, ids=search.names)

@@ -125,7 +125,10 @@ class Report:
 
 @dataclass(frozen=True, kw_only=True)
 class Answer(Report):
-    """`hidden` counts the matches that a search's filters left out. Only a claim has `also` and `numbers`."""
+    """`hidden` counts the matches that a search's filters left out. Only a claim has `also` and `numbers`.
+
+    `corrections` gives each word of a search that was read as another.
+    """
 
     query: dict[str, str]
     results: list[Result]
@@ -133,6 +136,7 @@ class Answer(Report):
     also: list[Also] = field(default_factory=list)
     numbers: Numbers | None = None
     hidden: int = 0
+    corrections: dict[str, str] = field(default_factory=dict)
 
     @property
     def ranked(self) -> list[Result]:

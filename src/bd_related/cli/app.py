@@ -77,7 +77,13 @@ def related(
     n: Count = 3,
     unlinked: Annotated[bool, Option("--unlinked", help="Leave out tickets that this one links to or names.")] = False,
     explain: Explain = False,
-    as_of: AsOf = None,
+    why_not: Annotated[
+        str | None, Option("--why-not", metavar="OTHER", help="Where OTHER ranked, and what it lacked.")
+    ] = None,
+    as_of: Annotated[
+        str | None,
+        Option("--as-of", metavar="TIME", help="The tracker as it stood then: a date, a time, 7d or `claim`."),
+    ] = None,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
     model: Model = None,
@@ -92,6 +98,12 @@ def related(
       bd-related p7t --unlinked --explain
     """
     opened = invocation(context).open(directory, tracker, model, no_vectors)
+    if why_not is not None:
+        from bd_related.cli.reports import render_why_not
+
+        found = opened.why_not(id, why_not, n, as_of=as_of, unlinked=unlinked)
+        terminal(context).show(found, lambda: render_why_not(found), as_json=as_json)
+        return
     _show_answer(context, opened, opened.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain), as_json)
 
 
@@ -122,6 +134,7 @@ def search(
     Examples:
       bd-related search why do we store cents
       bd-related search retry_policy --status closed --since 30d
+      bd-related search '"hold queue"' -redis
       bd-related search -- --dry-run
     """
     opened = invocation(context).open(directory, tracker, model, no_vectors)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from bd_related.errors import BdRelatedError
+
 Id = Annotated[str, Argument(metavar="ID", help="A ticket's ID, or any part of its hash.")]
 Directory = Annotated[
     Path, Option("-C", metavar="DIR", show_default=False, help="Find the workspace from DIR, the way bd does.")
@@ -25,3 +27,20 @@ Explain = Annotated[bool, Option("--explain", help="Show each signal's share of 
 Guest = Annotated[bool, Option("--user", help="It runs in every project: stay inside one that was not set up.")]
 Labels = Annotated[list[str] | None, Option("--label", metavar="NAME", help="Only with all of these labels.")]
 HERE = Path()
+
+
+def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Before the run, and so that a slip of the hand cannot overwrite a tracker or a goldset."""
+    taken = [path.resolve() for path in inputs if path]
+    for path in filter(None, outputs):
+        full = path.resolve()
+        in_input_folder = full.exists() and full.parent in taken
+        if (
+            full in taken
+            or in_input_folder
+            or (full.exists() and ".beads" in (full.parent.name, path.absolute().parent.name))
+        ):
+            raise BdRelatedError(f"{path} is a tracker, a goldset or another output; choose another file to write")
+        if not full.parent.is_dir():
+            raise BdRelatedError(f"cannot write {path}: its folder does not exist")
+        taken.append(full)

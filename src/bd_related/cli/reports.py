@@ -1,4 +1,4 @@
-"""Status, decisions, the review and a whole ticket as text."""
+"""Reports other than answers, as text."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,11 @@ from bd_related.answers.render import heading, quotations
 from bd_related.answers.review import Review
 from bd_related.answers.shown import Shown
 from bd_related.answers.status import Indexed, Status
+from bd_related.answers.why_not import Standing, WhyNot
 from bd_related.text.harmless import harmless, single_line
 from bd_related.times import age
+
+_MOST_SIGNALS = 6
 
 
 def render_status(status: Status) -> str:
@@ -92,4 +95,23 @@ def render_shown(shown: Shown) -> str:
         about = [section.field.replace("_", " "), section.author, (section.date or "")[:10], erased * section.erased]
         lines = [f"{single_line(', '.join(filter(None, about)))}:", *harmless(section.text).strip().splitlines()]
         blocks.append("\n  ".join(lines))
+    return "\n\n".join(blocks)
+
+
+def render_why_not(found: WhyNot) -> str:
+    def place(standing: Standing) -> str:
+        rank = f"rank {standing.rank:,}, {standing.confidence}" if standing.rank else "not ranked"
+        return f"{heading(standing)}\n  {rank}, score {standing.score:.3f}"
+
+    other, last = found.other, found.last
+    blocks = [single_line(f"For {found.query['id']} · {found.query['title']}", 120), place(other)]
+    blocks += [f"Held back by a rule: {single_line(found.rule)}."] if found.rule else []
+    if last and found.lacks:
+        rows = (
+            f"  {name.replace('_', ' '):18}{other.signals[name]:7.3f}{last.signals[name]:8.3f}" for name in found.lacks
+        )
+        header = f"What it lacks most, as parts of the score:\n  {'':18}{'it':>7}{'result':>8}"
+        blocks += [f"The last result:\n{place(last)}", "\n".join([header, *list(rows)[:_MOST_SIGNALS]])]
+    elif not found.rule and other.rank and last and last.rank and other.rank <= last.rank:
+        blocks.append("It is among the results." + " The hook leaves out weak ones." * (other.confidence == "weak"))
     return "\n\n".join(blocks)

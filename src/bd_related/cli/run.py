@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import re
 import sys
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TextIO
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _FORWARDED = ("related", "search", "file", "decisions", "show", "hook")  # they only read, and end soon
 _SERVERS = ("mcp", "serve")
+_MINUS_WORD = re.compile(r"-[^\W\d_C][^\W\d]")
 _SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--user", "--full", "--version", "--help", "-h")
 
 
@@ -54,7 +56,7 @@ def _own_host(command: str, arguments: list[str]) -> Host:
 
 def _run(arguments: list[str], invocation: Invocation) -> int:
     try:
-        return _dispatch(_command_first(arguments), invocation)
+        return _dispatch(_with_minus_words_last(_command_first(arguments)), invocation)
     except BrokenPipeError:
         raise
     except KeyboardInterrupt:
@@ -89,6 +91,22 @@ def _dispatch(arguments: list[str], invocation: Invocation) -> int:
 @cache
 def _commands() -> Any:
     return typer.main.get_command(app)
+
+
+def _with_minus_words_last(arguments: list[str]) -> list[str]:
+    """In `search cache -redis`, the last word is no option."""
+    if arguments[0] != "search" or "--" in arguments:
+        return arguments
+    is_value = [
+        False,
+        *(word.startswith("-") and word not in _SWITCHES and not _MINUS_WORD.match(word) for word in arguments),
+    ]
+    places = [place for place, word in enumerate(arguments) if _MINUS_WORD.match(word) and not is_value[place]]
+    return [
+        *(word for place, word in enumerate(arguments) if place not in places),
+        "--",
+        *(arguments[p] for p in places),
+    ]
 
 
 def _command_first(arguments: list[str]) -> list[str]:

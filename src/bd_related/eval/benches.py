@@ -5,12 +5,14 @@ from functools import cache
 from pathlib import Path
 
 from bd_related.errors import BdRelatedError
+from bd_related.eval.checks import doubts_about, with_whole_ids
 from bd_related.eval.goldset import load_goldset
 from bd_related.eval.mine import mine
 from bd_related.eval.runs import Bench
 from bd_related.index.build import Progress
+from bd_related.index.view import View
 from bd_related.index.writer import write_now
-from bd_related.tracker import open_tracker
+from bd_related.tracker import Tracker, open_tracker
 
 _GOLDSET_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv")
 
@@ -30,26 +32,29 @@ def open_benches(
     for labels, export in loaded:
         place = (export, None) if export and export.is_dir() and goldset and goldset.is_dir() else (directory, export)
         opened = open_tracker(*place, vectors=vectors, model=model, remember=False)
-        view, said = opened.view()
-        unread = view.snapshot.history != opened.state.git_stamp
-        if opened.source.live or unread or (opened.model and view.snapshot.needs_embedding):
-            write_now(opened.source, opened.model, progress=progress)
-            view, said = opened.view()
-        queries = labels.queries if labels else mine(view)
+        view, said = complete_view(opened, progress)
+        queries = with_whole_ids(view, labels.queries) if labels else mine(view)
         if not queries:
             raise BdRelatedError(
                 "no ticket here names or links an earlier one, so there is nothing to mine; pass a goldset"
             )
         warnings += [*said, *(labels.warnings if labels else ())]
-        for gold in queries:
-            row = view.snapshot.row_of(gold.ticket)
-            if row >= 0 and gold.as_of is not None and view.created[row] > gold.as_of:
-                warnings.append(f"{gold.id} scores zero: its as_of is before {gold.ticket} was created")
+        warnings += doubts_about(view, queries)
         embed = cache(opened.embedder(view, warnings)) if vectors else None
         benches.append(
             Bench(export.name.removesuffix(".jsonl") if export else "workspace", view.snapshot, queries, embed)
         )
     return benches, warnings
+
+
+def complete_view(tracker: Tracker, progress: Progress | None) -> tuple[View, list[str]]:
+    """Waits for the commits and the vectors."""
+    view, warnings = tracker.view()
+    unread = view.snapshot.history != tracker.state.git_stamp
+    if tracker.source.live or unread or (tracker.model and view.snapshot.needs_embedding):
+        write_now(tracker.source, tracker.model, progress=progress)
+        return tracker.view()
+    return view, warnings
 
 
 def unknown_ids(benches: list[Bench]) -> list[str]:

@@ -12,6 +12,8 @@ def check_chart(path: Path) -> None:
     """Before the run, which may take minutes."""
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise BdRelatedError(f"the chart {path} must end in .png, .svg or .pdf")
+    if not path.parent.is_dir():
+        raise BdRelatedError(f"cannot write {path}: its folder does not exist")
     if not find_spec("matplotlib"):
         raise BdRelatedError("--chart needs the `plot` extra: in a clone, run `pip install '.[plot]'`")
 
@@ -19,7 +21,7 @@ def check_chart(path: Path) -> None:
 def draw_chart(table: Comparison, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    ours = table.rankers["ours"]
+    ours = next(iter(table.rankers.values()))
     kinds = [kind for kind, cell in ours.items() if cell.metric != QUIET] or list(ours)
     figure = Figure(figsize=(1.4 + 2.2 * len(kinds), 1.2 + 0.27 * len(table.rankers)), layout="constrained")
     for axes, kind in zip(figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0], kinds, strict=True):

@@ -1,4 +1,4 @@
-"""Goldsets: labelled queries, as JSON lines or as a spreadsheet saves them."""
+"""Goldsets: labelled queries, as JSON lines, as qrels, or as a spreadsheet saves them."""
 
 import csv
 import io
@@ -23,6 +23,7 @@ _GAP = re.compile(r"(?:[\s\[\],\ufeff\x1a]|(?:#|//|```).*)*+")  # between object
 _JSON_START = re.compile(_GAP.pattern + r"\{|.*\n\s*\{")
 _SPREADSHEET_EPOCH = 25569  # days from a spreadsheet's day 0 to 1970
 _HIGHEST_GRADE = 10
+_NAMED_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,13 @@ class GoldQuery:
     exclude: tuple[str, ...] = ()
     hide_links: bool = False  # the key `mask`
     quotes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    style: str = ""
+    place: str = field(default="", compare=False)  # the file and the line
 
     def to_dict(self) -> dict[str, Any]:
         row = vars(self) | {"as_of": self.as_of and iso(self.as_of)}
         row["mask"] = row.pop("hide_links")
+        del row["place"]
         return {key: value for key, value in row.items() if value or key == "relevant"}
 
     def to_line(self) -> str:
@@ -58,11 +62,15 @@ def load_goldset(path: Path) -> Goldset:
     by_question: dict[object, str] = {}
     unknown: dict[str, int] = {}
     kinds: dict[str, str] = {}  # "Claim" and "claim" are one kind, spelled as it first was
-    for line, raw in _json_rows(text, path) if _JSON_START.match(text) else _table_rows(text, path):
+    blank_grades = []
+    rows = _json_rows(text, path) if _JSON_START.match(text) else _qrels_rows(text, path) or _table_rows(text, path)
+    for line, raw in rows:
         row = {_column(key): value for key, value in raw.items()}
         unknown = {key: line for key in row if key not in _KEYS} | unknown
         try:
-            query = _query(row, f"q{len(queries) + 1}")
+            query = replace(_query(row, f"q{len(queries) + 1}"), place=f"{path}, line {line}")
+            if "grade" in row and not _cell(row, "grade") and _graded(row["relevant"], 0) != query.relevant:
+                blank_grades.append(f"{query.place}: the grade is blank, and was taken as 1")
             query = replace(
                 query, kind=kinds.setdefault(unicodedata.normalize("NFKC", query.kind).casefold(), query.kind)
             )
@@ -81,7 +89,31 @@ def load_goldset(path: Path) -> Goldset:
     if not queries:
         raise BdRelatedError(f"{path} holds no queries")
     warnings = (f"{path}, line {line}: {key!r} is no goldset key and was ignored" for key, line in unknown.items())
-    return Goldset(tuple(queries.values()), tuple(warnings))
+    return Goldset(tuple(queries.values()), (*warnings, *first_few(blank_grades)))
+
+
+def first_few(warnings: list[str]) -> list[str]:
+    """Of warnings of one kind."""
+    rest = len(warnings) - _NAMED_ROWS
+    return warnings[:_NAMED_ROWS] + [f"and {rest:,} more rows like that"] * (rest > 0)
+
+
+def _qrels_rows(text: str, path: Path) -> list[tuple[int, dict[str, Any]]]:
+    """TREC's `query 0 document grade`, or BEIR's three columns under their header. A query's ID is its ticket."""
+    lines = [(number, line.split()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    is_beir = bool(lines) and [_column(cell) for cell in lines[0][1]] == ["query_id", "corpus_id", "score"]
+    if not is_beir and not (lines and re.fullmatch(r"\S+ (?:Q?\d+) \S+ -?\d+", " ".join(lines[0][1]))):
+        return []
+    rows = []
+    for number, cells in lines[is_beir:]:
+        if len(cells) != len(lines[0][1]):
+            raise BdRelatedError(
+                f"{path}, line {number}: {len(cells)} columns, where the first line has {len(lines[0][1])}"
+            )
+        grade = "0" if re.fullmatch(r"-\d+", cells[-1]) else cells[-1]  # TREC marks junk with a negative one
+        relevant = {cells[-2].replace("%20", " "): grade}
+        rows.append((number, {"id": cells[0], "ticket": cells[0], "relevant": relevant, "grade": grade}))
+    return rows
 
 
 def _joined(first: GoldQuery, later: GoldQuery) -> GoldQuery:
@@ -176,6 +208,7 @@ def _query(row: dict[str, Any], default_id: str) -> GoldQuery:
         exclude,
         mask.lower() in _YES,
         _quotes(row.get("quotes")),
+        str(row.get("style") or ""),
     )
 
 

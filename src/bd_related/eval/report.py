@@ -1,7 +1,7 @@
 """Outcomes summed up for each kind of query."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 
 from bd_related.answers.types import Report
@@ -20,6 +20,19 @@ class Miss:
     id: str
     query: str
     wanted: list[str]
+    got: list[str]
+    ranks: dict[str, int | None]
+
+
+@dataclass(frozen=True)
+class QueryScores:
+    """`ranks` gives each wanted ticket's, from 1; None when it is not among the first hundred."""
+
+    id: str
+    kind: str
+    query: str
+    scores: dict[str, float]
+    ranks: dict[str, int | None]
     got: list[str]
 
 
@@ -43,16 +56,19 @@ class RunReport(Report):
     ranker: str
     kinds: dict[str, Kind]
     unknown_ids: list[str]
+    queries: list[QueryScores] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`p_value` tests the difference from the first ranker."""
+    """`p_value` tests the difference from the first ranker. `won` and `lost` are the queries that make it."""
 
     metric: str
     value: float
     interval: tuple[float, float]
     p_value: float | None
+    won: list[str]
+    lost: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,8 +78,21 @@ class Comparison(Report):
     unknown_ids: list[str]
 
 
-def summarise(outcomes: Sequence[Outcome]) -> dict[str, Kind]:
-    return {kind: _summary(group) for kind, group in by_kind(outcomes).items()}
+def summarise(outcomes: Sequence[Outcome], most_misses: int | None = _WORST) -> dict[str, Kind]:
+    return {kind: _summary(group, most_misses) for kind, group in by_kind(outcomes).items()}
+
+
+def each_query(outcomes: Sequence[Outcome]) -> list[QueryScores]:
+    return [
+        QueryScores(o.gold.id, kind, o.title or o.gold.ticket, scores, _ranks(o), list(o.ranked))
+        for kind, group in by_kind(outcomes).items()
+        for o, scores in zip(group, _scores(group), strict=True)
+    ]
+
+
+def _ranks(outcome: Outcome) -> dict[str, int | None]:
+    places = {id: place for place, id in enumerate((*outcome.ranked, *outcome.further), 1)}
+    return {id: places.get(id) for id, grade in outcome.gold.relevant.items() if grade}
 
 
 def compare(runs: Mapping[str, Sequence[Outcome]]) -> dict[str, dict[str, Cell]]:
@@ -75,8 +104,13 @@ def compare(runs: Mapping[str, Sequence[Outcome]]) -> dict[str, dict[str, Cell]]
             for column, metric in _columns(kind, group).items():
                 if values := [scores[metric] for scores in rows if metric in scores]:
                     p_value = paired_p_value(values, firsts[column]) if column in firsts else None
-                    table[name][column] = Cell(metric, fmean(values), interval(values), p_value)
-                    firsts.setdefault(column, values)
+                    ids = (outcome.gold.id for outcome, scores in zip(group, rows, strict=True) if metric in scores)
+                    pairs = list(zip(ids, values, firsts.setdefault(column, values), strict=True))
+                    won, lost = (
+                        [id for id, own, first in pairs if own > first],
+                        [id for id, own, first in pairs if own < first],
+                    )
+                    table[name][column] = Cell(metric, fmean(values), interval(values), p_value, won, lost)
     return table
 
 
@@ -139,7 +173,7 @@ def _share(flags: Sequence[bool]) -> float | None:
     return fmean(flags) if flags else None
 
 
-def _summary(group: Sequence[Outcome]) -> Kind:
+def _summary(group: Sequence[Outcome], most_misses: int | None) -> Kind:
     scores, grade = _scores(group), _success_grade(group)
     names = dict.fromkeys(name for row in scores for name in row)
     columns = {name: [row[name] for row in scores if name in row] for name in names}
@@ -168,7 +202,7 @@ def _summary(group: Sequence[Outcome]) -> Kind:
         unjudged=_share([id not in o.gold.relevant for o in group for id in o.ranked[:PLACES]]),
         confidence=confidence,
         needless_also_lines=fmean(also_lines) if also_lines else None,
-        misses=_misses(group, scores),
+        misses=_misses(group, scores)[:most_misses],
     )
 
 
@@ -176,10 +210,16 @@ def _misses(group: Sequence[Outcome], scores: Sequence[Mapping[str, float]]) -> 
     headline = _headline(group)
     failed = [(row[headline], row["ndcg@10"], n) for n, row in enumerate(scores) if row.get(headline, 1) < 1]
     misses = []
-    for outcome in (group[n] for *_, n in sorted(failed)[:_WORST]):
+    for outcome in (group[n] for *_, n in sorted(failed)):
         relevant = outcome.gold.relevant
         wanted = [id for id in sorted(relevant, key=lambda id: (-relevant[id], id)) if relevant[id]]
         misses.append(
-            Miss(outcome.gold.id, outcome.title or outcome.gold.ticket, wanted, list(outcome.ranked[:PLACES]))
+            Miss(
+                outcome.gold.id,
+                outcome.title or outcome.gold.ticket,
+                wanted,
+                list(outcome.ranked[:PLACES]),
+                _ranks(outcome),
+            )
         )
     return misses

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from bd_related.answers.findings import findings
 from bd_related.answers.render import render_answer
 from bd_related.answers.searches import search_results
 from bd_related.answers.types import Answer
-from bd_related.errors import BdRelatedError
 from bd_related.eval.baselines import BASELINES, Baselines, claim_scores, search_scores
 from bd_related.eval.delivery import Shown, shown_in
 from bd_related.eval.goldset import GoldQuery
@@ -25,9 +23,9 @@ from bd_related.retrieval.claim import claim_of
 from bd_related.retrieval.query import Claim, Search
 from bd_related.retrieval.ranker import PLACES, Ranked, Weights, rank, shipped_weights
 from bd_related.retrieval.search import Embed, search_of
-from bd_related.text.harmless import single_line
 
 DEPTH = 10
+TRACED_DEPTH = 100
 RANKERS = ("ours", *BASELINES)
 ABLATIONS = ("no-words", "no-vectors", "no-graph", "no-time", "no-own-vector", "no-kept-place", "no-clauses")
 NEED_VECTORS = ("vectors", "rrf", "no-vectors", "no-own-vector")  # the last two are otherwise just ours
@@ -84,9 +82,13 @@ class Outcome:
     title: str = ""
     text: Shown | None = None
     hook: Shown | None = None
+    further: tuple[str, ...] = ()  # the ranking beyond what is scored
 
 
-def run(benches: Sequence[Bench], rankers: Sequence[str], progress: Progress | None = None) -> dict[str, list[Outcome]]:
+def run(
+    benches: Sequence[Bench], rankers: Sequence[str], progress: Progress | None = None, *, depth: int = DEPTH
+) -> dict[str, list[Outcome]]:
+    """Only `DEPTH` results are scored. A greater `depth` tells the ranks of the wanted tickets that come later."""
     outcomes: dict[str, list[Outcome]] = {name: [] for name in rankers}
     total = sum(len(bench.queries) for bench in benches)
     quoted = quoted_kinds(benches)
@@ -94,7 +96,7 @@ def run(benches: Sequence[Bench], rankers: Sequence[str], progress: Progress | N
         baselines = Baselines(bench.snapshot)
         for gold in bench.queries:
             for name, outcome in zip(
-                rankers, _outcomes(bench, baselines, gold, rankers, gold.kind in quoted), strict=True
+                rankers, _outcomes(bench, baselines, gold, rankers, gold.kind in quoted, depth), strict=True
             ):
                 outcomes[name].append(outcome)
             if progress:
@@ -110,7 +112,7 @@ def outcome_of(gold: GoldQuery, asked: Asked | None, ranking: Sequence[Ranked]) 
     if asked is None:
         return Outcome(gold, (), ())
     ids = tuple(asked.view.snapshot.id(result.row) for result in ranking)
-    return Outcome(gold, ids, tuple(result.strong for result in ranking), asked.title)
+    return Outcome(gold, ids[:DEPTH], tuple(r.strong for r in ranking[:DEPTH]), asked.title, further=ids[DEPTH:])
 
 
 def with_texts(
@@ -136,7 +138,7 @@ def with_texts(
 
 
 def _outcomes(
-    bench: Bench, baselines: Baselines, gold: GoldQuery, rankers: Sequence[str], quoted: bool
+    bench: Bench, baselines: Baselines, gold: GoldQuery, rankers: Sequence[str], quoted: bool, depth: int
 ) -> Iterator[Outcome]:
     whole = bench.ask(gold)
     scores = whole.baseline_scores() if whole and set(rankers) & set(BASELINES) else {}
@@ -146,39 +148,22 @@ def _outcomes(
         words = name != "no-words"
         asked = whole if vectors and words else bench.ask(gold, vectors=vectors, words=words)
         if name in BASELINES:
-            rows = baselines.rank(name, asked.view, asked.candidates.query, scores, DEPTH) if asked else []
+            rows = baselines.rank(name, asked.view, asked.candidates.query, scores, depth) if asked else []
             ranking = [Ranked(row, 0.0, 0.0, True, (), None) for row in rows]
             outcome = replace(outcome_of(gold, asked, ranking), strong=None)
         else:
-            ranking = _ours(asked, "search" if gold.text else "claim", name) if asked else []
+            ranking = _ours(asked, "search" if gold.text else "claim", name, depth) if asked else []
             outcome = outcome_of(gold, asked, ranking)
-        yield with_texts(outcome, asked, ranking, clauses=name not in (*BASELINES, "no-clauses")) if quoted else outcome
+        yield (
+            with_texts(outcome, asked, ranking[:DEPTH], clauses=name not in (*BASELINES, "no-clauses"))
+            if quoted
+            else outcome
+        )
 
 
-def _ours(asked: Asked, kind: str, name: str) -> list[Ranked]:
+def _ours(asked: Asked, kind: str, name: str, depth: int) -> list[Ranked]:
     weights = shipped_weights()[asked.candidates.profile]
     group = name.removeprefix("no-")
     left_out = signals_of(kind, group) if group in GROUPS else {}
     kept = {signal: weight for signal, weight in weights.signals.items() if signal not in left_out}
-    return rank(asked.view, asked.candidates, DEPTH, replace(weights, signals=kept), keep_place=name != "no-kept-place")
-
-
-def write_run(outcomes: Sequence[Outcome], ranker: str, path: Path) -> None:
-    """TREC format. Scores are the ranks counted backwards, since other tools sort by score and break ties their way."""
-    rows = (
-        (o.gold.id, "Q0", id, place, DEPTH + 1 - place, ranker)
-        for o in outcomes
-        for place, id in enumerate(o.ranked, 1)
-    )
-    _write_trec(rows, outcomes, path)
-
-
-def write_qrels(outcomes: Sequence[Outcome], path: Path) -> None:
-    _write_trec(((o.gold.id, 0, id, grade) for o in outcomes for id, grade in o.gold.relevant.items()), outcomes, path)
-
-
-def _write_trec(rows: Iterator[tuple[object, ...]], outcomes: Sequence[Outcome], path: Path) -> None:
-    if len({outcome.gold.id for outcome in outcomes}) < len(outcomes):
-        raise BdRelatedError("two goldsets use the same query id, which one TREC file cannot hold")
-    lines = (" ".join(single_line(str(cell)).replace(" ", "%20") for cell in row) for row in rows)
-    path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    return rank(asked.view, asked.candidates, depth, replace(weights, signals=kept), keep_place=name != "no-kept-place")

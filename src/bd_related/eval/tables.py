@@ -7,7 +7,7 @@ from bd_related.eval.report import DELIVERY, QUIET, Comparison, Kind, RunReport
 from bd_related.text.harmless import single_line
 
 SIGNIFICANT = 0.05
-_BAR = 30
+_BAR, _LISTED_CHARS = 30, 400
 _CONFIDENCE = {
     "strong_but_not_relevant": "strong results graded 0 or unjudged",
     "top_grade_strong": "top-grade results that are strong",
@@ -22,21 +22,29 @@ def render_run(report: RunReport) -> str:
     return "\n\n".join([title, *kinds, *_unknown(report.unknown_ids)])
 
 
-def render_comparison(table: Comparison) -> str:
-    ours = table.rankers["ours"]
+def render_comparison(table: Comparison, *, with_queries: bool = False) -> str:
+    """`with_queries` names those that were won and lost."""
+    first, ours = next(iter(table.rankers.items()))
     rows = [["", *map(single_line, ours)], ["", *(cell.metric for cell in ours.values())]]
     rows.append(["", *(f"n={table.queries[kind]:,}" for kind in ours)])
     charts = {kind: [f"{single_line(kind)}, {cell.metric}"] for kind, cell in ours.items()}
     for name, cells in table.rankers.items():
-        rows.append([name])
+        rows.append([name := single_line(name)])
         for kind in ours:
             cell = cells.get(kind)
             mark = "*" if cell and cell.p_value is not None and cell.p_value < SIGNIFICANT else ""
             rows[-1].append(f"{cell.value:.3f}{mark}" if cell else "-")
             if cell:
-                test = "" if cell.p_value is None else f"  p={cell.p_value:.3f}"
+                test = (
+                    ""
+                    if cell.p_value is None
+                    else f"  p={cell.p_value:.3f}  won {len(cell.won)}, lost {len(cell.lost)}"
+                )
                 charts[kind].append(f"  {name:14} {'#' * round(cell.value * _BAR):{_BAR}} {cell.value:.3f}{test}")
-    note = f"* differs from ours at p < {SIGNIFICANT} (paired randomisation test). no-X is ours without X."
+                for verb, ids in (("won", cell.won), ("lost", cell.lost)) if with_queries else ():
+                    charts[kind] += [f"    {verb}: {single_line(', '.join(ids), _LISTED_CHARS)}"] * bool(ids)
+    note = f"* differs from {single_line(first)} at p < {SIGNIFICANT} (paired randomisation test)."
+    note += " no-X is ours without X." * ("no-words" in table.rankers)
     return "\n\n".join([_aligned(rows), note, *map("\n".join, charts.values()), *_unknown(table.unknown_ids)])
 
 
@@ -56,14 +64,13 @@ def _kind(name: str, kind: Kind) -> str:
         shares = {"unjudged among the three": kind.unjudged} | {_CONFIDENCE[k]: v for k, v in kind.confidence.items()}
         lines += (f"  {label}: {share:.0%}" for label, share in shares.items() if share is not None)
     if kind.misses:
-        lines.append("  worst misses:")
+        lines.append("  misses, the worst first:")
     for miss in kind.misses:
+        wanted = (f"{id} (rank {miss.ranks[id]})" if miss.ranks[id] else id for id in miss.wanted)
         lines.append(f"    {single_line(miss.id)}  {single_line(miss.query, 80)}")
         lines.append(
             "      "
-            + single_line(
-                f"wanted {', '.join(miss.wanted) or 'nothing strong'}; got {', '.join(miss.got) or 'nothing'}"
-            )
+            + single_line(f"wanted {', '.join(wanted) or 'nothing strong'}; got {', '.join(miss.got) or 'nothing'}")
         )
     return "\n".join(lines)
 

@@ -36,6 +36,14 @@ class Graph:
         """Hides all that ties `row` to others, but for its place in the hierarchy."""
         return self.where((self.type == Edge.PARENT) | ((self.source != row) & (self.target != row)))
 
+    def naming(self, row: int, others: list[int]) -> "Graph":
+        """With more mentions."""
+        if not others:
+            return self
+        source, target = np.append(self.source, [row] * len(others)), np.append(self.target, others)
+        type, since = np.append(self.type, [Edge.MENTION] * len(others)), np.append(self.since, [0.0] * len(others))
+        return Graph(self.size, source, target, type, since)
+
     def reversed(self) -> "Graph":
         return replace(self, source=self.target, target=self.source)
 

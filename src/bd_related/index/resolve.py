@@ -1,6 +1,6 @@
 """From an ID as typed to a row, in bd's order: exact, with a prefix, the whole hash, then any part of one."""
 
-import numpy as np
+import re
 
 from bd_related import limits
 from bd_related.document import Kind
@@ -9,6 +9,9 @@ from bd_related.index.view import View
 from bd_related.times import iso
 
 _LISTED = 8
+# A hash of letters and digits, since "sha-256" and "read-only" are no IDs.
+OTHER_ID = re.compile(r"(?<![\w-])[A-Za-z][\w-]{0,30}-(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{3,8}(?:\.\d+)*(?![\w-])")
+_MOST_PREFIXES = 3
 
 
 def resolve(view: View, typed: str) -> int:
@@ -16,7 +19,9 @@ def resolve(view: View, typed: str) -> int:
     if (row := snapshot.row_of(typed)) >= 0:
         return _existing(view, row)
     tickets = snapshot.alive & (snapshot.documents["kind"] == Kind.TICKET)
-    rows = {snapshot.id(row): row for row in np.flatnonzero(tickets).tolist()}
+    rows = {
+        id: row for row, (id, is_ticket) in enumerate(zip(snapshot.ids(), tickets.tolist(), strict=True)) if is_ticket
+    }
     wanted = typed.lower()
     prefix = next((f"{p.lower()}-" for p in snapshot.mentions.prefixes if wanted.startswith(f"{p.lower()}-")), "")
     part = wanted.removeprefix(prefix)
@@ -35,6 +40,13 @@ def resolve(view: View, typed: str) -> int:
             raise UnknownTicketError(f"{typed!r} is ambiguous: {', '.join(sorted(found)[:_LISTED])}{more}")
     skipped = next((f" ({warning})" for warning in snapshot.warnings if " was skipped" in warning), "")
     raise UnknownTicketError(f"no ticket {typed[:60]!r}; {_hint(part, list(rows))}{skipped}")
+
+
+def renamed_rows(view: View, id: str) -> list[int]:
+    """The ticket that has this ID's hash under one of today's prefixes."""
+    prefixes = view.snapshot.mentions.prefixes[-_MOST_PREFIXES:]
+    rows = (view.snapshot.row_of(f"{prefix}-{id.rpartition('-')[2]}") for prefix in prefixes)
+    return [row for row in rows if row >= 0 and view.exists[row]][:1]
 
 
 def _existing(view: View, row: int) -> int:

@@ -20,7 +20,7 @@ from bd_related.text.numbers import Number
 from bd_related.text.passages import passages_of
 
 # Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 12
+FORMAT = 13
 # Those of some 2,500 tickets. It bounds the time that embedding takes, and what a claim has to compare.
 MOST_STATEMENT_VECTORS = 50_000
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it
@@ -232,6 +232,11 @@ class Snapshot:
         """The terms that begin with `prefix`, including some that only replaced rows hold."""
         bounds = np.array([prefix, prefix + b"\xff"], TYPES["terms"])
         spans = (segment.terms[slice(*np.searchsorted(segment.terms, bounds))] for segment in self.segments)
+        return sorted({term for span in spans for term in span.tolist()})
+
+    def terms_with(self, part: bytes) -> list[bytes]:
+        """The terms that have `part` anywhere in them."""
+        spans = (segment.terms[np.strings.find(segment.terms, part) >= 0] for segment in self.segments)
         return sorted({term for span in spans for term in span.tolist()})
 
     def compacted(self) -> "Snapshot":

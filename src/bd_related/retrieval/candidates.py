@@ -64,6 +64,8 @@ def search_candidates(view: View, search: Search) -> Candidates:
     if search.closeness is not None:
         closeness = signals["meaning"] * search.allowed
         matched |= (closeness > 0) & (closeness >= np.sort(closeness)[-_MOST_BY_MEANING:][0])
+    if search.with_the_name is not None:
+        matched = search.with_the_name | search.asked_for
     return Candidates(
         search,
         profile,

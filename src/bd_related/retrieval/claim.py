@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bd_related.document import Document
+from bd_related.document import IN_PROGRESS, Document
+from bd_related.errors import BdRelatedError
 from bd_related.index.arrays import Flags, Floats
+from bd_related.index.resolve import OTHER_ID, renamed_rows
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.retrieval.cosines import estimate, task_cosines
@@ -17,9 +19,11 @@ from bd_related.text.judgement import Role
 from bd_related.text.passages import Field
 from bd_related.text.secrets import masked
 from bd_related.text.tokens import count_terms
+from bd_related.times import HOUR, iso
 
 _MOST_PASSAGES = 100  # about 80,000 characters; the task comes first, a long discussion is cut
 _MOST_CLAUSES = 40  # nine tickets in ten have fewer
+_AT_ONCE = 5.0  # seconds; an agent that claims what it has just filed
 _FEWEST_TERMS, _FULL_CLAUSE = 2, 5
 
 
@@ -44,7 +48,7 @@ def claim_of(
 ) -> Claim:
     """`unlinked` leaves linked tickets out. `hide_links` keeps them but hides the links, as an evaluation does."""
     ticket, own = view.document(row), view.only(row)
-    graph = view.graph.without(row) if hide_links else view.graph
+    graph = view.graph.without(row) if hide_links else view.graph.naming(row, _under_old_prefixes(view, row, ticket))
     upward, ties = graph.of(Edge.PARENT), graph.where(graph.type != Edge.PARENT)
     linked = ties.linked(row)
     allowed = view.exists & ~view.family(row) & ~view.rows(exclude) & ~(linked & unlinked)
@@ -56,7 +60,7 @@ def claim_of(
     terms = sorted(counts)
     term_weights = 1 + np.log([counts[term] for term in terms])
     # Commits speak through the clauses. Counted into whole tickets, they favour those that happen to have some.
-    counted = view.visible & (view.field != Field.COMMIT) & (view.field != Field.FILES)
+    counted = view.visible & (view.field != Field.COMMIT) & (view.field != Field.FILES) & (view.field != Field.METADATA)
     matches = Matches(view, view.snapshot.postings(terms), terms, counted)
     tf_idf = matches.tf_idf(term_weights)
     similarity = relative(tf_idf, allowed)
@@ -84,11 +88,35 @@ def claim_of(
     )
 
 
+def claim_time(ticket: Document) -> tuple[float, str]:
+    """When it was claimed; and a warning where that has to be estimated, since bd records it only from 1.0.1."""
+    if ticket.started:
+        return max(ticket.started, ticket.created), ""
+    if ticket.closed is None and ticket.status != IN_PROGRESS:
+        raise BdRelatedError(f"{ticket.id} has not been claimed; leave out --as-of")
+    moment = max(ticket.closed - HOUR, ticket.created + _AT_ONCE) if ticket.closed else ticket.updated
+    moment = max(min(moment, (ticket.closed or moment + 1) - 1), ticket.created)
+    return moment, f"{ticket.id} has no time of its claim; {iso(int(moment))} is an estimate"
+
+
+def _under_old_prefixes(view: View, row: int, ticket: Document) -> list[int]:
+    """The earlier tickets that it names as they were called before the tracker's prefix changed."""
+    text = view.snapshot.mentions.take(f"{ticket.title} {ticket.description} {ticket.design}")[0]
+    rows = (other for word in OTHER_ID.findall(text) for other in renamed_rows(view, word))
+    return [other for other in rows if view.created[other] <= view.created[row] and other != row]
+
+
 def _stated(view: View, row: int, ticket: Document) -> list[_Stated]:
     """A ticket is about what it set out to do: its own close reason would find the tickets closed in the same words."""
     snapshot = view.snapshot
     shown = view.shown_passages(row, ticket).items()
-    passages = dict([(n, p) for n, p in shown if "close_reason" not in p.field.key and not p.from_git][:_MOST_PASSAGES])
+    passages = dict(
+        [
+            (n, p)
+            for n, p in shown
+            if "close_reason" not in p.field.key and not p.from_git and p.field != Field.METADATA
+        ][:_MOST_PASSAGES]
+    )
     stated = []
     for number, passage, start, end, role in snapshot.statements_of(row):
         if passage in passages and role != Role.LOG:

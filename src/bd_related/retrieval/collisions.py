@@ -10,6 +10,7 @@ from bd_related.index.view import View
 from bd_related.text.everyday import everydayness
 from bd_related.text.numbers import numbers_in
 from bd_related.text.secrets import masked
+from bd_related.text.spans import merged
 from bd_related.text.tokens import count_terms, term_spans
 
 _MOST_SHARING = 3  # tickets in progress; what more of them have comes from their template
@@ -22,18 +23,22 @@ _TEXT_CHARS = 4000
 
 @dataclass(frozen=True)
 class _Subject:
-    """`heading` has all terms of the title; `title` and `words` give each telling term as it is spelled."""
+    """`heading` has all terms of the title; `title` and `words` have only the telling ones."""
 
     row: int
+    text: str
     heading: set[bytes]
-    title: dict[bytes, str]
-    words: dict[bytes, str]
+    title: set[bytes]
+    words: set[bytes]
     files: set[str]
     numbers: set[str]
 
 
 def collisions_among(view: View, rows: list[int]) -> Iterator[tuple[int, int, str]]:
     """Each pair once, with what it shares."""
+    numbers = view.snapshot.numbers
+    settled = numbers[view.closed[view.snapshot.statement_rows[numbers["statement"]]]]
+    cited = {written.decode() for written in settled["written"].tolist()}  # a number in use is nobody's plan
     subjects = [_subject(view, row) for row in rows]
     sharing = Counter[object](thing for s in subjects for thing in (*s.words, *s.files, *s.numbers))
     families = {row: view.family(row) for row in rows}
@@ -44,19 +49,33 @@ def collisions_among(view: View, rows: list[int]) -> Iterator[tuple[int, int, st
         is_one_template = (sketches[one.row] == sketches[other.row]).mean() >= _ONE_TEMPLATE
         differ_in_title = one.heading - other.heading and other.heading - one.heading
         is_one_form = is_one_template and differ_in_title
-        in_a_title = (one.title | other.title).keys() & one.words.keys() & other.words.keys()
-        words = sorted({one.words[term] for term in in_a_title if sharing[term] <= _MOST_SHARING})
-        in_both_titles = any(sharing[term] <= _MOST_SHARING for term in one.title.keys() & other.title.keys())
+        in_a_title = (one.title | other.title) & one.words & other.words
+        words = _phrases(one.text, {term for term in in_a_title if sharing[term] <= _MOST_SHARING})
+        in_both_titles = any(sharing[term] <= _MOST_SHARING for term in one.title & other.title)
         shared = {
-            "number": sorted(number for number in one.numbers & other.numbers if sharing[number] <= _MOST_SHARING),
+            "number": sorted(
+                number for number in (one.numbers & other.numbers) - cited if sharing[number] <= _MOST_SHARING
+            ),
             "file": sorted(
                 file for file in one.files & other.files if sharing[file] <= _MOST_SHARING - is_one_template
             ),
-            "word": words if in_both_titles and len(words) >= _FEWEST_WORDS and not is_one_form else [],
+            "word": words
+            if in_both_titles and len(count_terms(" ".join(words))) >= _FEWEST_WORDS and not is_one_form
+            else [],
         }
         reasons = [f"the {kind}{'s' * (len(some) > 1)} {', '.join(some[:4])}" for kind, some in shared.items() if some]
         if reasons:
             yield one.row, other.row, f"both have {' and '.join(reasons)}"
+
+
+def _phrases(text: str, terms: set[bytes]) -> list[str]:
+    """As they are written, without those that are part of another."""
+    found = {
+        text[start:end].lower() for start, end in merged([(a, b) for a, b, term in term_spans(text) if term in terms])
+    }
+    return sorted(
+        phrase for phrase in found if len(phrase) > 2 and not any(phrase in other for other in found - {phrase})
+    )
 
 
 def _subject(view: View, row: int) -> _Subject:
@@ -64,14 +83,15 @@ def _subject(view: View, row: int) -> _Subject:
     title, text = (view.snapshot.mentions.take(masked(t))[0] for t in (ticket.title, ticket.description[:_TEXT_CHARS]))
     files = {*_FILE.findall(f"{title} {text}"), *(file for commit in ticket.commits for file in commit.files)}
     numbers = {number.written for number in numbers_in(f"{title}\n{text}") if number.padded}
-    return _Subject(row, set(count_terms(title)), _telling(title), _telling(f"{title}\n{text}"), files, numbers)
+    return _Subject(
+        row, f"{title}\n{text}", set(count_terms(title)), _telling(title), _telling(f"{title}\n{text}"), files, numbers
+    )
 
 
-def _telling(text: str) -> dict[bytes, str]:
-    spelled = {term: text[start:end].lower() for start, end, term in reversed(list(term_spans(text)))}
-    commonness = everydayness(list(spelled)).tolist()
+def _telling(text: str) -> set[bytes]:
+    terms = sorted(count_terms(text))
     return {
-        term: word
-        for (term, word), common in zip(spelled.items(), commonness, strict=True)
-        if common < _EVERYDAY and not word.isdigit()
+        term
+        for term, common in zip(terms, everydayness(terms), strict=True)
+        if common < _EVERYDAY and not term.isdigit()
     }

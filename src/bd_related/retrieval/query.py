@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bd_related.document import Document
 from bd_related.index.arrays import Flags, Floats
 from bd_related.index.graph import Graph
+from bd_related.index.vectors import Matrix
 from bd_related.retrieval.matches import Matches
 
 
@@ -53,9 +54,13 @@ class Search(Query):
 
     ids: list[str]
     names: dict[str, int]  # the IDs, and words shaped like one, that some ticket has or names; with their terms
-    completions: list[bytes]  # the terms that stand in for a half-typed last word
+    stand_ins: list[bytes]  # the terms that count as one of `terms`: other forms, longer words
+    corrections: dict[str, str]  # as typed, and as it stands in `text`
+    warnings: list[str]
+    with_the_name: Flags | None  # where the search is one exact name: only these are results
     asked_for: Flags  # named by ID, and so first whatever their score
     bm25: Floats  # from 0 to 1 for the best match
     passage_words: Floats  # BM25 within each passage, where words that stand together count
+    vector: Matrix | None
     closeness: Floats | None  # of each passage in meaning; None without vectors
     embedded: Flags  # the passages whose closeness is known

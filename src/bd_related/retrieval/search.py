@@ -1,5 +1,6 @@
 """From free text to a query."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from bd_related import limits
 from bd_related.cache import key_of
 from bd_related.errors import BdRelatedError
-from bd_related.index.arrays import Flags, Floats, distinct
+from bd_related.index.arrays import Flags, Floats, flagged
 from bd_related.index.segment import Edge
 from bd_related.index.snapshot import Postings
 from bd_related.index.vectors import Matrix
@@ -15,14 +16,14 @@ from bd_related.index.view import View
 from bd_related.retrieval.cosines import enough
 from bd_related.retrieval.matches import Matches, relative
 from bd_related.retrieval.query import Search
-from bd_related.text.tokens import count_terms, spelled_terms, words_of
+from bd_related.retrieval.spelling import Reading, reading_of
+from bd_related.retrieval.syntax import rows_allowed_by, rows_asked_for, syntax_of
+from bd_related.text.tokens import count_terms, is_unspaced, spelled_terms, words_of
 
 Embed = Callable[[str], Matrix | None]
-_SHORTEST_PREFIX = 3  # in bytes, so one CJK character is enough
-_ENDINGS = ("d", "g", "n", "ng", "on")  # "migrati" is no prefix of the stem "migrat"
-_MOST_COMPLETIONS = 50
-# Of the words that might be IDs, only the first few are looked up, and only under the shortest prefixes.
-_MOST_HASHES, _MOST_NAMES, _MOST_PREFIXES = 5, 20, 3
+_MOST_READ, _MOST_HIGHLIGHTED = 30, 50  # words whose other forms are looked for, and such forms of one word
+# Of the words that might be names, only the first few are looked up, and only under the shortest prefixes.
+_MOST_NAMES, _MOST_PREFIXES = 20, 3
 _PASSAGE_DAMPING, _USUAL_PASSAGE = 0.3, 80  # BM25 with k1 = 0.6 and b = 0.5, chosen on the goldsets; a length in terms
 _CLOSENESS_UNIT = 5  # standard deviations above the mean, so that one set of weights serves every model
 
@@ -33,19 +34,27 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
         raise BdRelatedError("the search is empty; give a few words")
     if len(typed) > limits.QUERY_CHARS:
         raise BdRelatedError(f"the search is longer than the limit of {limits.QUERY_CHARS:,} characters")
-    text, ids = view.snapshot.mentions.take(typed.encode(errors="replace").decode())
+    syntax = syntax_of(typed.encode(errors="replace").decode())
+    as_typed, ids = view.snapshot.mentions.take(syntax.text)
+    is_known_word = bool(len(view.snapshot.postings(list(count_terms(as_typed))[:1]).term))
+    asked_for, warnings = rows_asked_for(view, as_typed, ids, is_known_word=is_known_word)
+    readings = {} if asked_for.any() and len(as_typed.split()) == 1 else _readings(view, as_typed)
+    corrections = {word: reading.correction for word, reading in readings.items() if reading.correction}
+    text = re.sub(r"\w+", lambda word: corrections.get(word[0], word[0]), as_typed)
     terms = sorted(count_terms(text))
-    postings = view.snapshot.postings(terms)
-    completions, completed = _completed(view, text, terms, postings)
+    stand_ins = {
+        spelled_terms(word)[0][0]: reading.stand_ins for word, reading in readings.items() if reading.stand_ins
+    }
+    postings = [_postings_of(view, number, [term, *stand_ins.get(term, ())]) for number, term in enumerate(terms)]
     numbered = (*_id_shaped_names(view, text, terms), *enumerate(ids, len(terms)))
     naming = {id: _naming(view, number, id) for number, id in numbered}
-    matches = Matches(
-        view, _joined([postings, completed, *naming.values()]), [*terms, *map(str.encode, ids)], view.visible
-    )
+    every = _joined([view.snapshot.postings([]), *postings, *naming.values()])
+    matches = Matches(view, every, [*terms, *map(str.encode, ids)], view.visible)
 
-    allowed = view.exists & ~view.rows(exclude)
+    allowed = rows_allowed_by(view, syntax) & ~view.rows(exclude)
     term_weights = np.ones(len(terms) + len(ids))
-    closeness, embedded = _closeness(view, text, embed)
+    vector = _vector_of(view, text, embed)
+    closeness, embedded = _closeness(view, vector)
     return Search(
         text=text,
         terms=terms,
@@ -56,13 +65,41 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
         linked=np.zeros(view.size, bool),
         ids=ids,
         names={id: int(found.term[0]) for id, found in naming.items() if len(found.term)},
-        completions=completions,
-        asked_for=_asked_for(view, text, ids),
+        stand_ins=[term for others in stand_ins.values() for term in others[:_MOST_HIGHLIGHTED]],
+        corrections=corrections,
+        warnings=warnings,
+        asked_for=asked_for & allowed,
+        with_the_name=_with_the_name(view, text, terms, matches),
         bm25=relative(matches.bm25(term_weights), allowed),
         passage_words=_passage_words(matches),
+        vector=vector,
         closeness=closeness,
         embedded=embedded,
     )
+
+
+def _readings(view: View, text: str) -> dict[str, Reading]:
+    words = words_of(text)
+    telling = [word for word in dict.fromkeys(words) if spelled_terms(word)][:_MOST_READ]
+    return {word: reading_of(view, word, is_last=word == words[-1]) for word in telling}
+
+
+def _postings_of(view: View, number: int, alike: list[bytes]) -> Postings:
+    """Of several terms that count as one."""
+    found = view.snapshot.postings(alike)
+    statements, first = np.unique(found.statement, return_index=True)
+    return Postings(np.full(len(statements), number), statements, found.count[first])
+
+
+def _with_the_name(view: View, text: str, terms: list[bytes], matches: Matches) -> Flags | None:
+    """For a search of one name such as C#, a hash or a version: the rows that have it, if any do."""
+    words = words_of(text)
+    if len(words) != 1 or not terms or (words[0].isalpha() and len(words[0]) > 2) or is_unspaced(words[0]):
+        return None
+    if re.fullmatch(r"[^\W\d]+(?:[-./][^\W\d]+)*", words[0]) and len(words[0]) > 2:  # its parts say something too
+        return None
+    rows = matches.row[matches.term == terms.index(spelled_terms(words[0])[0][0])]
+    return flagged(rows, view.size) if len(rows) else None
 
 
 def _joined(parts: Sequence[Postings]) -> Postings:
@@ -71,51 +108,31 @@ def _joined(parts: Sequence[Postings]) -> Postings:
     return Postings(term[order], statement[order], count[order])
 
 
-def _asked_for(view: View, text: str, ids: list[str]) -> Flags:
-    hashes = [word for word in text.split() if len(word) > 2 and not word.isalpha() and not word.isdigit()]
-    prefixed = [f"{prefix}-{word}" for prefix in view.snapshot.mentions.prefixes for word in hashes[:_MOST_HASHES]]
-    return view.rows([*ids, *prefixed])
-
-
 def _passage_words(matches: Matches) -> Floats:
     lengths = matches.passage_lengths[matches.hit_passage]
     damping = _PASSAGE_DAMPING + _PASSAGE_DAMPING * lengths / _USUAL_PASSAGE
     return matches.per_passage(matches.idf[matches.hit_term] * matches.hit_count / (matches.hit_count + damping))
 
 
-def _closeness(view: View, text: str, embed: Embed | None) -> tuple[Floats | None, Flags]:
+def _vector_of(view: View, text: str, embed: Embed | None) -> Matrix | None:
+    snapshot = view.snapshot
+    if snapshot.vectors is None or embed is None or not words_of(text):
+        return None
+    if not enough((snapshot.passage_vectors >= 0) & view.visible, view.visible & (snapshot.passages["text_key"] > 0)):
+        return None
+    return embed(" ".join(text.split()))
+
+
+def _closeness(view: View, vector: Matrix | None) -> tuple[Floats | None, Flags]:
     """Each passage's cosine with the text, and the passages for which it is known."""
     snapshot = view.snapshot
-    nothing = None, np.zeros(len(view.field), bool)
-    if snapshot.vectors is None or embed is None or not words_of(text):
-        return nothing
+    if snapshot.vectors is None or vector is None:
+        return None, np.zeros(len(view.field), bool)
     known = (snapshot.passage_vectors >= 0) & view.visible
-    if not enough(known, view.visible & (snapshot.passages["text_key"] > 0)):
-        return nothing
-    vector = embed(" ".join(text.split()))
-    if vector is None:
-        return nothing
     cosines = np.zeros(len(known))
     cosines[known] = snapshot.vectors.dot(snapshot.passage_vectors[known], vector)
     unit = _CLOSENESS_UNIT * max(cosines[known].std(), 1e-3)
     return np.where(known, (cosines - cosines[known].mean()) / unit, 0.0), known
-
-
-def _completed(view: View, text: str, terms: list[bytes], found: Postings) -> tuple[list[bytes], Postings]:
-    """A last word that occurs nowhere may be half typed: the words it begins stand in for it."""
-    snapshot = view.snapshot
-    last = "".join(words_of(text)[-1:])
-    term = spelled_terms(last)[0][0] if last.isalpha() and len(spelled_terms(last)) == 1 else b""
-    if len(term) < _SHORTEST_PREFIX or view.visible_statements[found.statement[found.term == terms.index(term)]].any():
-        return [], snapshot.postings([])
-    stems = [stem for ending in _ENDINGS for stem, _ in spelled_terms(last + ending)[:1]]
-    longer = sorted({*snapshot.terms_from(term), *stems})
-    postings = snapshot.postings(longer)
-    seen = view.visible_statements[postings.statement]
-    commonest = np.argsort(-np.bincount(postings.term[seen], minlength=len(longer)), kind="stable")
-    statements = distinct(postings.statement[seen])
-    merged = Postings(np.full(len(statements), terms.index(term)), statements, np.ones(len(statements), np.uint8))
-    return [longer[number] for number in commonest[:_MOST_COMPLETIONS]], merged
 
 
 def _id_shaped_names(view: View, text: str, terms: list[bytes]) -> Iterator[tuple[int, str]]:

@@ -1,7 +1,9 @@
 """One line of an export to one document: a ticket or a memory."""
 
+import contextlib
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +35,7 @@ _STATUSES = {"": OPEN, "hooked": IN_PROGRESS, **dict.fromkeys(("done", "complete
 _INFRASTRUCTURE = {"agent", "rig", "role", "message"}  # `bd export` leaves these out too
 # What bd and br write by themselves.
 _NO_REASON = re.compile(r"(?:(?:batch|manual|cascade) )?deleted?|(?:closed issue |bd |admin )?clean-?up|gc|prune", re.I)
+_METADATA_CHARS = 4000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _BRACKET = re.compile(rb"[\[\]{}]")
@@ -115,6 +118,18 @@ def _text(value: object) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
+def _values_in(value: object) -> Iterator[str]:
+    """Without the keys, which every ticket has alike. bd keeps metadata as an object or as a string of JSON."""
+    if isinstance(value, str) and value.startswith("{"):
+        with contextlib.suppress(BadRecordError):
+            value = load_json(value.encode(errors="replace"))
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values_in(item)
+    elif value and not isinstance(value, bool):
+        yield _text(value)
+
+
 def _memory(raw: Json) -> Record:
     key = _text(raw.get("key"))[: limits.ID_CHARS]
     text = _text(raw.get("value"))
@@ -175,6 +190,7 @@ def _ticket(id: str, fields: _Fields) -> Document:
         priority=priority if type(priority) is int and 0 <= priority < 100 else None,
         assignee=fields.text("assignee"),
         external_ref=fields.text("external_ref"),
+        metadata=" ".join(_values_in([raw.get("spec_id"), raw.get("metadata")]))[:_METADATA_CHARS],
         created=created,
         updated=updated,
         started=fields.time(raw, "started_at"),

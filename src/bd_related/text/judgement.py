@@ -41,6 +41,10 @@ _REPORT = re.compile(
     r"\b(?:merged|pushed|prs?|ci|verifi(?:ed|cation)|review(?:ed|er)?|tested|criteria|children|duplicate of)\b"
     r"|\btests?:"
 )
+# A verdict on a run, and then the checks that it was made of.
+_RUN_REPORT = re.compile(
+    r"(?:\S+ ){1,2}(?:green|clean|passed)\b[^.;]{0,80}\b(?:pass(?:ed|ing)?|green|clean)\b[^;]{0,60}$"
+)
 _ASIDE = re.compile(r"\([^()]*\)")
 _WHO = re.compile(
     r"\b(?:clos(?:ed|ing)|merged|approved|reviewed|verified|confirmed|signed off|requested|filed|done|claimed)"
@@ -65,7 +69,7 @@ def judge(text: str, heading: str = "") -> Role:
     if not _AUTOMATIC_WORDS.isdisjoint(words) and _AUTOMATIC.search(text.lower()):  # whatever reason the bot gives
         return Role.CHATTER
     role = _cued(words)
-    if role == Role.PLAIN and _may_be_chatter(text, words) and _is_chatter(text.lower()):
+    if role == Role.PLAIN and (_RUN_REPORT.match(text) or (_may_be_chatter(text, words) and _is_chatter(text.lower()))):
         return Role.CHATTER
     return _announced_by(heading) if role == Role.PLAIN and heading else role
 

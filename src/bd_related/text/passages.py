@@ -19,16 +19,17 @@ _BREAKS = [re.compile(p) for p in (r"\n\s*\n|\n(?=#)", r"\n|\\n", r"[.!?;]\s|[ã€
 class Field(IntEnum):
     TITLE = 0
     LABELS = 1  # with the external reference
-    FILES = 2  # of a commit, with its hash
-    STOCK_REASON = 3  # only its commit, version or PR number is indexed
-    DESCRIPTION = 4  # from here on, a passage is prose
-    ACCEPTANCE_CRITERIA = 5
-    FORMER_CLOSE_REASON = 6  # from before the ticket was reopened
-    DESIGN = 7  # from here on, it can tell a decision that holds
-    NOTES = 8
-    COMMENT = 9
-    CLOSE_REASON = 10
-    COMMIT = 11
+    METADATA = 2  # only a search looks here
+    FILES = 3  # of a commit, with its hash
+    STOCK_REASON = 4  # only its commit, version or PR number is indexed
+    DESCRIPTION = 5  # from here on, a passage is prose
+    ACCEPTANCE_CRITERIA = 6
+    FORMER_CLOSE_REASON = 7  # from before the ticket was reopened
+    DESIGN = 8  # from here on, it can tell a decision that holds
+    NOTES = 9
+    COMMENT = 10
+    CLOSE_REASON = 11
+    COMMIT = 12
 
     @property
     def key(self) -> str:
@@ -70,6 +71,7 @@ def fields_of(document: Document) -> Iterator[list[Passage]]:
         (Field.ACCEPTANCE_CRITERIA, document.acceptance_criteria, document.created, ""),
         (Field.DESIGN, document.design, document.created, ""),
         (Field.LABELS, " ".join((*document.labels, document.external_ref)), document.created, ""),
+        (Field.METADATA, document.metadata, document.created, ""),
         (Field.NOTES, document.notes, min(closed, document.updated), ""),
         *((Field.COMMENT, comment.text, comment.created, comment.author) for comment in document.comments),
         (reason, document.close_reason, closed, ""),

@@ -16,8 +16,10 @@ _UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # part of a word, though \w leaves them out
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
 # Left for `re` to compile on first use: that takes longer than a query does, and ASCII text never needs it.
-_WORD = rf"[{_UNSPACED}]+|{_LETTERS}(?:(?:[-./\\@]|_{{1,2}}|::?){_LETTERS}){{0,40}}"
-_ASCII_WORD = re.compile(r"[A-Za-z0-9]++(?:(?:[-./\\@]|_{1,2}|::?)[A-Za-z0-9]++){0,40}")
+# Signs that make another name: a dot in front, as in .NET, and those of C++ and C#.
+_DOT, _SIGNS = r"(?:(?<![\w./\\)\]*])\.(?=[A-Za-z]))?", r"(?:(?<=[A-Za-z])(?:\+\+(?![A-Za-z+])|#(?!\w|#)))?"
+_WORD = rf"[{_UNSPACED}]+|{_DOT}{_LETTERS}(?:(?:[-./\\@]|_{{1,2}}|::?){_LETTERS}){{0,40}}{_SIGNS}"
+_ASCII_WORD = re.compile(rf"{_DOT}[A-Za-z0-9]++(?:(?:[-./\\@]|_{{1,2}}|::?)[A-Za-z0-9]++){{0,40}}{_SIGNS}")
 # From the widest joint to the narrowest, so that `src/retry_policy.rs` also gives `retry_policy.rs` and `retry_policy`.
 _JOINTS = [re.compile(p) for p in (r"[/\\:@]+", r"(?<!\d)\.|\.(?!\d)", r"[-_]+", r"\.")]
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -59,6 +61,8 @@ def spelled_terms(word: str) -> list[tuple[bytes, str]]:
     """Each term of a word with the part of the word it stands for. The whole comes first."""
     if is_unspaced(word):
         return [(word[i : i + 2].encode(), word[i : i + 2]) for i in range(max(len(word) - 1, 1))]
+    if word[0] == "." or word[-1] in "+#":
+        return _signed_terms(word)
     pieces = [word]
     if not (word.isalpha() and word.islower()):
         level = pieces
@@ -71,6 +75,14 @@ def spelled_terms(word: str) -> list[tuple[bytes, str]]:
             terms.setdefault(_term(piece), piece)
     terms.pop(b"", None)
     return list(terms.items())
+
+
+def _signed_terms(word: str) -> list[tuple[bytes, str]]:
+    """C++ is not C, but `.env` and `notepad++` are still found by their letters. In a path, the dot says nothing."""
+    bare = word.lstrip(".").rstrip("+#")
+    name = word if bare.isalnum() else "" if word[-1].isalnum() else re.split(r"[^\w+#]", word)[-1]
+    signed = [(name.casefold().encode()[:TERM_BYTES], name)] if name else []
+    return signed + (spelled_terms(bare) if len(bare) > 1 else [])
 
 
 def term_spans(text: str) -> Iterator[tuple[int, int, bytes]]:
