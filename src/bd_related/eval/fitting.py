@@ -19,7 +19,8 @@ from bd_related.retrieval.ranker import PLACES, Weights
 _KIND_WEIGHTS = {"cited": 2.0, "unlinked": 1.0, "masked": 1.0, "judged": 4.0, "asked": 1.0}
 _SHORTLIST = 150  # candidates of a query; the rest have next to no chance under any weights
 _SIGNAL_RIDGE, _CONFIDENCE_RIDGE = 2e-4, 0.02  # chosen with each tracker left out in turn
-_KEPT_STRONG = {"claim": 0.88, "search": 0.80}  # the share of must-read results that the threshold lets through
+# The share of must-read results that the threshold lets through.
+_KEPT_STRONG = {"claim": 0.88, "search": 0.80, "search_without_vectors": 0.72}
 _FOREIGN = "foreign"
 _COMPLETE = ("judged", "needed", _FOREIGN, "unanswerable")  # kinds in which a result without a label is likely useless
 
@@ -78,7 +79,7 @@ def fit(samples: Mapping[str, Sequence[Sample]], left_out: str = "") -> dict[str
     for profile, every in sorted(samples.items()):
         used = [sample for sample in every if sample.tracker != left_out]
         weights = _fit_signals(used).round(4)
-        confidence = _fit_confidence(used, weights, _KEPT_STRONG[profile.split("_")[0]])
+        confidence = _fit_confidence(used, weights, _KEPT_STRONG.get(profile, _KEPT_STRONG[profile.split("_")[0]]))
         fitted[profile] = Weights(dict(zip(used[0].signals, weights.tolist(), strict=True)), confidence)
     return fitted
 

@@ -1,6 +1,7 @@
-"""The ranker: a weighted sum of signals, and four rules about what takes a place."""
+"""The ranker: a weighted sum of signals, and five rules about what takes a place."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,7 @@ from bd_related.index.arrays import Flags, Floats, Ints
 from bd_related.index.segment import SKETCH_SIZE
 from bd_related.index.view import View
 from bd_related.retrieval.candidates import Candidates
+from bd_related.retrieval.query import Search
 from bd_related.retrieval.reversals import latest_first
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -22,6 +24,12 @@ _NEAR_COPY = 0.75  # the share of their words that two tickets from one template
 _CROWD = 4  # two or three alike may well be three versions of one decision
 _AS_GOOD = 0.97  # a near-copy with this share of the best one's word match differs from it only in passing
 _LOOKED_AT = 8  # results among which a reversal is looked for
+_FREE_PLACES, _EACH_FURTHER, _MOST_STEPS = (
+    2,
+    0.8,
+    3,
+)  # an epic's tickets after the first two keep so much of their score
+_SPREAD_AMONG = 300
 _DIGITS = 6  # rounding hides the noise that the order of rows puts into a sum
 _JUST_AHEAD = 1e-4  # the least that shows in a result's score
 
@@ -84,6 +92,8 @@ def rank(
     allowed = query.allowed if only is None else query.allowed & only
     eligible = allowed & candidates.matched
 
+    if isinstance(query, Search):
+        scores = _spread_over_epics(view, scores, query.allowed & candidates.matched & ~asked_for)
     replaces = {}
     for old, (new, _) in sorted(view.replaced_by.items(), key=lambda pair: scores[pair[0]]):
         if eligible[old] and allowed[new] and scores[old] >= scores[new] and not asked_for[old]:
@@ -108,6 +118,18 @@ def scores_of(candidates: Candidates, weights: Weights) -> Floats:
 def weighted_sum(weights: Mapping[str, float], values: Mapping[str, Floats]) -> Floats:
     size = len(next(iter(values.values())))
     return sum((weight * values[name] for name, weight in weights.items()), np.zeros(size))
+
+
+def _spread_over_epics(view: View, scores: Floats, among: Flags) -> Floats:
+    """A large epic has many tickets on one subject, which would push an older answer off the list."""
+    rows = np.flatnonzero(among)
+    rows = rows[np.lexsort((view.snapshot.documents["key"][rows], -scores[rows]))][:_SPREAD_AMONG]
+    spread, seen = scores.copy(), Counter[int]()
+    for row in rows.tolist():
+        if (epic := view.epic_of(row)) >= 0:
+            seen[epic] += 1
+            spread[row] *= _EACH_FURTHER ** min(max(seen[epic] - _FREE_PLACES, 0), _MOST_STEPS)
+    return np.round(spread, _DIGITS)
 
 
 def _with_place_kept(linked: Flags, ranking: Iterator[Ranked]) -> Iterator[Ranked]:

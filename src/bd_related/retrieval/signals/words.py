@@ -6,11 +6,13 @@ from bd_related.index.arrays import Floats, max_by, sum_by
 from bd_related.index.view import View
 from bd_related.retrieval.matches import relative
 from bd_related.retrieval.query import Claim, Search
+from bd_related.text.judgement import Role
 from bd_related.text.passages import Field
 
 _RARE = 5  # tickets that use a word
 _RARE_LENGTH_POWER = 0.3  # a rare word counts nearly as much in a long ticket
 _TITLE_FLOOR = 2  # terms added to a title's length
+_USUAL_TITLE = 9  # terms
 _FULL_RECORD = 6  # the logarithm of 400 terms, about a page
 
 
@@ -57,6 +59,28 @@ def search_coverage(view: View, search: Search) -> Floats:
     """The share of the search's words that the ticket has at all, the rare ones counting most."""
     matches = search.matches
     return matches.per_row(matches.idf[matches.term]) / max(float(matches.idf.sum()), 1e-9)
+
+
+def search_title(view: View, search: Search) -> Floats:
+    """A short title that has the search's words."""
+    titles = view.snapshot.statement_starts[:-1]
+    lengths = view.snapshot.statements["length"][titles].astype(float)
+    shortness: Floats = np.sqrt(_USUAL_TITLE / (lengths + _TITLE_FLOOR))
+    return _statement_shares(view, search)[titles] * shortness
+
+
+def search_statement(view: View, search: Search) -> Floats:
+    """The words stand together in one decision or caveat, in any field or commit."""
+    binding = view.telling & (view.snapshot.statements["role"] > Role.PLAIN)
+    return relative(
+        max_by(view.snapshot.statement_rows, _statement_shares(view, search) * binding, view.size), search.allowed
+    )
+
+
+def _statement_shares(view: View, search: Search) -> Floats:
+    matches = search.matches
+    found = sum_by(matches.use_statement, matches.idf[matches.use_term], len(view.snapshot.statements))
+    return found / max(float(matches.idf.sum()), 1e-9)
 
 
 def search_decided(view: View, search: Search) -> Floats:
