@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("scratch", type=Path)
     parser.add_argument("--obvious", action="store_true", help="also time obvious.py; needs the models extra")
     parser.add_argument("--model", default="default")
+    parser.add_argument("--edited", default="spec/Conventions.md", help="a file that the tickets name")
     arguments = parser.parse_args()
     project = Project(arguments.scratch, read_tickets(arguments.tracker))
     project.run("index", "--model", arguments.model)
@@ -27,11 +28,14 @@ def main() -> None:
     def payload(command: str) -> str:
         return json.dumps({"cwd": str(project.root), "tool_input": {"command": command}})
 
+    # Without a session, every edit counts as the first of its file.
+    edit = {"cwd": str(project.root), "tool_name": "Edit", "tool_input": {"file_path": arguments.edited}}
     cases = [
         Case("ID, tracker unchanged", claim),
         Case("search", SEARCH),
         Case("hook, no claim", hook, stdin=payload("git status")),
         Case("hook, a claim", hook, stdin=payload(f"bd update {project.claimed} --claim")),
+        Case("hook, an edit", hook, stdin=json.dumps(edit)),
         Case("ID, without the resident process", claim, environment=ALONE),
         Case("search, without the resident process", SEARCH, environment=ALONE),
         Case("ID after a claim and a close", claim, project.claim_and_close),

@@ -26,6 +26,7 @@ def _own_environment(tmp_path_factory):
         patch.setenv("HF_HOME", constants.HF_HOME)
         patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
         patch.setenv("XDG_DATA_HOME", str(home / "data"))
+        patch.setenv("XDG_CONFIG_HOME", str(home / "config"))
         patch.setenv("BD_RELATED_BACKGROUND", "0")
         yield
 

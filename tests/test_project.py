@@ -15,7 +15,20 @@ from factory import ROOT, cli
 PACKAGE = ROOT / "src/bd_related"
 LAYERS = [
     *("errors", "limits", "times", "files", "locks", "cache", "caller", "document", "text", "sources", "embed"),
-    *("store", "index", "retrieval", "answers", "host", "tracker", "eval", "resident", "agents", "web", "cli"),
+    *(
+        "store",
+        "index",
+        "retrieval",
+        "answers",
+        "host",
+        "tracker",
+        "eval",
+        "memory",
+        "resident",
+        "agents",
+        "web",
+        "cli",
+    ),
     "__main__",
 ]
 

@@ -11,12 +11,14 @@ class Caller:
     """Relative paths start at `folder`. `patience` is how many seconds it can wait for bd.
 
     A `guest` was installed for all projects, and so also runs in a stranger's clone.
+    What is `unasked` goes into an agent's context by itself, and so leaves the memory's notes out.
     """
 
     folder: Path = field(default_factory=Path)
     environment: Mapping[str, str] = field(default_factory=lambda: os.environ)
     patience: float = float("inf")
     guest: bool = False
+    unasked: bool = False
 
     def setting(self, name: str) -> str:
         return self.environment.get(name, "")

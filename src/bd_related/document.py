@@ -26,6 +26,7 @@ class Kind(IntEnum):
     MARKDOWN = 1
     MEMORY = 2
     COMMIT = 3
+    NOTE = 4  # a line of the Markdown memory, which no hook quotes
 
 
 @dataclass(frozen=True, slots=True)

@@ -309,8 +309,11 @@ class Tracker:
             state = self.state
             if asked and (partial := self._first_look(asked)):
                 self.stale = state.stale or partial.warnings[0]
-                return View(partial, until), [*state.warnings, *partial.warnings]
-            view = self._follower.view(state, until)
+                return View(partial, until, with_notes=not self._host.caller.unasked), [
+                    *state.warnings,
+                    *partial.warnings,
+                ]
+            view = self._follower.view(state, until, with_notes=not self._host.caller.unasked)
             snapshot, cache = view.snapshot, self.source.cache
             self._host.attend(self.source, self.model, behind=self._is_behind(view))
             in_background = self._host.works_in_background(self.source)

@@ -146,3 +146,31 @@ def test_a_gemini_subagent_is_told_what_its_parent_was(run):
     calls = [claim, ("invoke_agent", {"agent_name": "generalist", "prompt": "Claim it."}), claim]
     requests = run.session("gemini", "bd-related setup gemini", [*calls, ("complete_task", {"result": "Claimed."})])
     assert counts(requests[:4], CLAIMED) == [0, 1, 0, 1]
+
+
+LAST_WORDS = "Uploads must never be retried more than five times, because the gateway bans the address."
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex", "gemini"])
+def test_the_end_of_a_turn_reaches_the_memory_and_forces_no_request(run, harness):
+    requests = run.session(harness, f"bd-related setup {harness} --memory", [], last_words=LAST_WORDS)
+    assert len(requests) == 1
+    assert LAST_WORDS in (run.project.root / "memory/long_memory.md").read_text()
+
+
+def test_a_harness_as_the_memorys_model_gets_no_project_instructions_and_fires_no_hook(run):
+    (run.project.root / "CLAUDE.md").write_text("Speak like a heron.")
+    (config := run.folder / "home/.config/bd-related").mkdir(parents=True)
+    (config / "memory.toml").write_text('command = ["claude", "-p"]')
+    # With the hook in the user's settings and the memory on everywhere, only the guard stops the inner session's.
+    before = """
+        bd-related setup claude --memory; bd-related setup claude --memory -C "$HOME"
+        mv .claude/settings.local.json "$HOME/.claude/settings.json"; rm "$HOME/.claude/settings.local.json"
+    """
+    after = "until bd-related memory status --json | grep -q '\"turns\": 1'; do sleep 1; done; sleep 3"
+    requests = run.session("claude", before, [], last_words=LAST_WORDS, after=after)
+    assert [("like a heron" in request, "JSON array and nothing else" in request) for request in requests] == [
+        (True, False),
+        (False, True),
+    ]
+    assert LAST_WORDS in (run.project.root / "memory/long_memory.md").read_text()

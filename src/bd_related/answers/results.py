@@ -61,6 +61,7 @@ def _shares(candidates: Candidates, ranked: Ranked) -> dict[str, float]:
     """Each signal's share of the score. What a rule added is listed under the rule."""
     weights = shipped_weights()[candidates.profile].signals
     parts = {name: weight * float(candidates.signals[name][ranked.row]) for name, weight in weights.items()}
-    parts["asked_for" if candidates.asked_for[ranked.row] else "replaces"] = ranked.lift
+    rule = "asked_for" if candidates.asked_for[ranked.row] else "replaces" if ranked.lift >= 0 else "same_epic"
+    parts[rule] = ranked.lift
     shares = {name: round(part / (ranked.score or 1.0), 3) for name, part in parts.items()}
     return {name: share for name, share in sorted(shares.items(), key=lambda pair: -pair[1]) if share}

@@ -13,6 +13,7 @@ from bd_related.answers.types import Answer
 from bd_related.cli import output
 from bd_related.cli.evaluation import evaluation
 from bd_related.cli.invocation import invocation, terminal
+from bd_related.cli.memory import memory as memory_commands
 from bd_related.cli.options import (
     HERE,
     AsOf,
@@ -323,6 +324,7 @@ def stop(context: Context, directory: Directory = HERE, tracker: TrackerFile = N
         terminal(context).print("Stopped the resident process." if stopped else "No resident process is running.")
 
 
+app.add_typer(memory_commands, name="memory")
 app.add_typer(evaluation, name="eval")
 
 
@@ -331,6 +333,9 @@ def setup(
     context: Context,
     target: Annotated[Target, Argument(help="A harness's hook, lines in AGENTS.md, or the `bd related` shim.")],
     user: Annotated[bool, Option("--user", help="Install the hook for all your projects.")] = False,
+    memory: Annotated[
+        bool, Option("--memory", help="Keep notes from the end of each turn, for you in this project.")
+    ] = False,
     remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False,
     directory: Directory = HERE,
     as_json: Json = False,
@@ -345,7 +350,7 @@ def setup(
     """
     from bd_related.agents.install.setup import set_up
 
-    changes = set_up(target, directory, user=user, remove=remove)
+    changes = set_up(target, directory, user=user, memory=memory, remove=remove)
     if as_json:
         terminal(context).print_json({"changes": changes})
     else:
@@ -357,6 +362,9 @@ def hook(
     context: Context,
     harness: Annotated[Harness, Argument(help="Whose JSON is on stdin.")],
     user: Guest = False,
+    memory: Annotated[
+        str | None, Option("--memory", metavar="DIR", help="A turn has ended; DIR is your configuration folder.")
+    ] = None,
     no_vectors: NoVectors = False,
 ) -> None:
     """Answer a harness after a tool call. `setup` installs this; it always exits 0."""
@@ -364,7 +372,9 @@ def hook(
 
     run = invocation(context)
     if run.given is None:
-        main.main([harness, *["--user"] * user, *["--no-vectors"] * no_vectors])
+        main.main(
+            [harness, *["--user"] * user, *["--no-vectors"] * no_vectors, *["--memory", memory or ""] * bool(memory)]
+        )
     else:
         options = reply.Options(harness, vectors=not no_vectors, guest=user)
         run.terminal.out.buffer.write(reply.reply_to(run.given, options, run.host().caller, run.host, run.terminal.err))

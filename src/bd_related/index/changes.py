@@ -31,7 +31,7 @@ def updated(old: Snapshot | None, state: SourceState, join: Join, progress: Prog
     documents, in_doubt = join(settled.documents), settled.in_doubt
     if old.stamp.markdown != state.stamp.markdown:
         documents += state.read_markdown()
-        in_doubt |= old.documents["kind"] == Kind.MARKDOWN
+        in_doubt |= (old.documents["kind"] == Kind.MARKDOWN) | (old.documents["kind"] == Kind.NOTE)
     alive, changed = _compare(old, documents, in_doubt)
 
     prefixes = prefixes_of(changed) | _prefixes_in_use(old, alive)

@@ -46,7 +46,7 @@ class Follower:
         self._latest: Snapshot | None = None
         self._vectors: Vectors | None = None
         self._history: History | None = None
-        self._view: View | None = None
+        self._views: dict[bool, View] = {}  # by whether they have the notes
         self.unsaved = ""
 
     @property
@@ -64,15 +64,17 @@ class Follower:
         """Whether the latest snapshot is ahead of the published one."""
         return self._latest is not None and self._published is not None and self._latest.stamp != self._published.stamp
 
-    def view(self, state: SourceState, as_of: float | None = None) -> View:
+    def view(self, state: SourceState, as_of: float | None = None, *, with_notes: bool = True) -> View:
         """The view of now is kept, with all that it has worked out."""
         with self._lock:
             snapshot = self.follow(state)
+            with_notes = with_notes or not (snapshot.documents["kind"] == Kind.NOTE).any()
             if as_of is not None:
-                return View(snapshot, as_of)
-            if self._view is None or self._view.snapshot is not snapshot:
-                self._view = View(snapshot)
-            return self._view
+                return View(snapshot, as_of, with_notes=with_notes)
+            self._views = {kind: view for kind, view in self._views.items() if view.snapshot is snapshot}
+            if with_notes not in self._views:
+                self._views[with_notes] = View(snapshot, with_notes=with_notes)
+            return self._views[with_notes]
 
     def follow(self, state: SourceState, progress: Progress | None = None) -> Snapshot:
         """The result has another export's stamp than `state` while the export is being rewritten."""

@@ -22,14 +22,16 @@ _FOREVER = 1e18  # later than any time, and earlier than the infinity of a time 
 class View:
     """Its flags have one value for each row of the snapshot, unless they say that they flag passages or statements."""
 
-    def __init__(self, snapshot: Snapshot, as_of: float | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, as_of: float | None = None, *, with_notes: bool = True) -> None:
         self.snapshot = snapshot
         self.as_of = as_of
         self.until = _FOREVER if as_of is None else as_of
         self.size = len(snapshot.alive)
         documents = snapshot.documents
         self.created: Floats = documents["created"].copy()
-        self.exists: Flags = snapshot.alive & (self.created <= self.until)
+        self.exists: Flags = (
+            snapshot.alive & (self.created <= self.until) & (with_notes | (documents["kind"] != Kind.NOTE))
+        )
         self.count = int(self.exists.sum())
         self.tickets: Flags = self.exists & (documents["kind"] == Kind.TICKET)
         self.archived: Flags = self.exists & documents["archived"]

@@ -7,6 +7,7 @@ from bd_related.errors import BdRelatedError
 from bd_related.files import read_text
 
 _SWITCHES = ("memories", "commits", "archive", "edit_hook")
+_FEWEST_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Settings:
     commits: bool = True
     archive: bool = True
     edit_hook: bool = True
+    memory_lines: int = 300
 
 
 def load_settings(beads: Path) -> Settings:
@@ -39,6 +41,9 @@ def load_settings(beads: Path) -> Settings:
     for name, value in switches.items():
         if not isinstance(value, bool):
             raise BdRelatedError(f"{path}: {name} must be true or false, without quotes")
-    known = ", ".join(("markdown", *_SWITCHES))
+    lines = raw.pop("memory_lines", Settings.memory_lines)
+    if type(lines) is not int or lines < _FEWEST_LINES:
+        raise BdRelatedError(f"{path}: memory_lines must be a whole number, {_FEWEST_LINES} or more")
+    known = ", ".join(("markdown", "memory_lines", *_SWITCHES))
     unknown = (f"{path}: unknown key {key!r} was ignored; the keys are {known}" for key in raw)
-    return Settings(tuple(glob.replace("\\", "/") for glob in globs), tuple(unknown), **switches)
+    return Settings(tuple(glob.replace("\\", "/") for glob in globs), tuple(unknown), memory_lines=lines, **switches)

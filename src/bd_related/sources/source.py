@@ -14,6 +14,7 @@ from bd_related.files import readable, stamp_of
 from bd_related.sources.lines import read_lines
 from bd_related.sources.settings import Settings, load_settings
 from bd_related.sources.state import Look, SourceState, Stamp, read_file
+from bd_related.sources.trust import is_inside
 from bd_related.sources.workspace import Workspace, archive_stamp, find_workspace, git_stamp, workspace_at
 from bd_related.times import age
 
@@ -87,7 +88,7 @@ class WorkspaceSource(Source):
         archive = archive_stamp(home) if settings.archive else ""
         stamp = found.stamp._replace(memories=settings.memories, commits=bool(moved), archive=archive)
         found = replace(found, warnings=warnings, stamp=stamp, repository=beads.parent, git_stamp=moved, home=home)
-        return _with_markdown(found, self.workspace, settings.markdown) if settings.markdown else found
+        return _with_markdown(found, self.workspace, settings.markdown)
 
     def export(self, *, background: bool) -> None:
         if self._live:
@@ -145,19 +146,24 @@ def _beside_sqlite(found: SourceState, beads: Path) -> SourceState:
 
 
 def _with_markdown(found: SourceState, workspace: Workspace, globs: tuple[str, ...]) -> SourceState:
-    from bd_related.sources.markdown import find_markdown
-
+    """The files that the settings name, and those of the memory."""
     root = workspace.beads.parent
+    if not globs and not (root / "memory").is_dir():
+        return found
+    from bd_related.sources.markdown import find_markdown
+    from bd_related.sources.notes import memory_files, read_notes
 
     def read_records() -> list[Document]:
         from bd_related.sources.records import read_markdown  # its parsers load only when a file has changed
 
         with readable(root):
-            return read_markdown(root, files)
+            return [*read_markdown(root, files), *read_notes(root, notes)]
 
     with readable(root):
-        files, warnings = find_markdown(root, globs, workspace.boundary)
-        stamp = key_of(" ".join(f"{file} {stamp_of(file)}" for file in files))
+        notes = [path for path in memory_files(root) if is_inside(path, workspace.boundary)]
+        named, warnings = find_markdown(root, globs, workspace.boundary)
+        files = [path for path in named if path not in notes]
+        stamp = key_of(" ".join(f"{file} {stamp_of(file)}" for file in (*files, *notes)))
     return replace(
         found,
         stamp=found.stamp._replace(markdown=str(stamp)),

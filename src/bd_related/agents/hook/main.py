@@ -27,7 +27,7 @@ def main(arguments: list[str]) -> int:
     try:
         if not arguments or arguments[0] not in HARNESSES:
             raise ValueError(f"name a harness: {', '.join(HARNESSES)}")
-        if not os.environ.get("BD_RELATED_INSIDE"):  # set for every bd that we start
+        if not os.environ.get("BD_RELATED_INSIDE"):  # set for every bd and every model's command that we start
             set_deadline()
             _answer(arguments)
     except BaseException as error:
@@ -38,8 +38,18 @@ def main(arguments: list[str]) -> int:
 
 def _answer(arguments: list[str]) -> None:
     raw = sys.stdin.buffer.read()
-    if not _TELLTALES.search(raw):
-        return
+    if "--memory" in arguments[:-1]:
+        from pathlib import Path
+
+        from bd_related.agents.hook.payload import Payload
+        from bd_related.agents.hook.turn import note_turn
+
+        note_turn(Payload(json.loads(raw)), arguments[0], Path(arguments[arguments.index("--memory") + 1]))
+    elif _TELLTALES.search(raw):
+        _answer_call(raw, arguments)
+
+
+def _answer_call(raw: bytes, arguments: list[str]) -> None:
     from bd_related.agents.hook.payload import Payload
 
     payload = Payload(json.loads(raw))

@@ -34,7 +34,7 @@ class Options:
 def reply_to(raw: bytes, options: Options, caller: Caller, open_host: Callable[[], Host], errors: TextIO) -> bytes:
     """What the harness reads; empty when there is nothing to say."""
     payload = Payload(json.loads(raw), str(caller.folder))
-    caller, session = replace(caller, patience=_PATIENCE, guest=options.guest), Session(payload)
+    caller, session = replace(caller, patience=_PATIENCE, guest=options.guest, unasked=True), Session(payload)
     events = _new_events(read_events(payload, caller.environment), session)
     if options.guest and events.closed_silently and not _is_in_a_project(payload.folder, caller):
         events = replace(events, closed_silently=[])

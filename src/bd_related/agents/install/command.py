@@ -7,8 +7,9 @@ import shutil
 import sys
 from pathlib import Path
 
-_PROGRAM = r"""(?:& |cmd /c )?(?:'[^']*'|"[^"]*"|[^\s'";&|=]+)(?: -P)?(?: -m bd_related)?"""
-_PLAIN = re.compile(rf"{_PROGRAM} hook \w+((?: --(?:no-vectors|user|memory))*)", re.IGNORECASE)
+_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";&|=])+"""
+_PROGRAM = rf"(?:& |cmd /c )?{_WORD}(?: -P)?(?: -m bd_related)?"
+_PLAIN = re.compile(rf"{_PROGRAM} hook \w+(?: --memory {_WORD})?((?: --(?:no-vectors|user))*)", re.IGNORECASE)
 _OURS = re.compile(r"bd[-_]related(?:\.exe)?['\"]? hook ", re.IGNORECASE)
 
 
@@ -29,7 +30,10 @@ def line_of(words: list[str], harness: str, *, windows: bool = os.name == "nt") 
     """On Windows, Claude Code runs it in Git's bash, Codex in cmd or PowerShell, and the others in PowerShell."""
     if not windows:
         return shlex.join(words)
-    program, rest = words[0].replace("\\", "/"), " ".join(words[1:])
+    program, rest = (
+        words[0].replace("\\", "/"),
+        " ".join(f'"{word}"' if re.search(r"[ \\]", word) else word for word in words[1:]),
+    )
     if re.fullmatch(r"[\w:/.~-]+", program):
         return f"{program} {rest}"
     if harness == "claude":

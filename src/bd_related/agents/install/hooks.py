@@ -1,6 +1,7 @@
 """Our entries in a harness's JSON settings."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from bd_related.errors import BdRelatedError
 
 Json = dict[str, Any]
 _TOOLS = "(claim|update|close|create)"
+_HOME_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 _AFRESH = {"SessionStart": "compact|clear"}
 
 
@@ -61,17 +63,23 @@ HARNESSES = {
 }
 
 
-def edit_hooks(path: Path, name: str, events: Mapping[str, str], flag: str, *, remove: bool) -> str:
-    """Our hook with `flag`, if any, on these events. The hook for the memory and the other one leave each other be."""
+def user_file(harness: str) -> Path:
+    default = Path.home() / HARNESSES[harness].file
+    moved = os.environ.get(_HOME_VARIABLES.get(harness, ""))
+    return Path(moved, default.name) if moved else default
+
+
+def edit_hooks(path: Path, name: str, events: Mapping[str, str], flags: list[str], *, remove: bool) -> str:
+    """Our hook with these flags on these events. The hook for the memory and the other one leave each other be."""
 
     def is_this(handler: object) -> bool:
         line = handler.get("command") if isinstance(handler, dict) else None
-        return is_ours(line) and ("--memory" in str(line)) == (flag == "--memory")
+        return is_ours(line) and ("--memory" in str(line)) == ("--memory" in flags)
 
     def add(text: str) -> str:
         settings = _parse(text, path, events)
         taken = _without(settings, is_this)[1]
-        entries = {event: _entry(name, matcher, flag, taken.get(event, {})) for event, matcher in events.items()}
+        entries = {event: _entry(name, matcher, flags, taken.get(event, {})) for event, matcher in events.items()}
         if all(entry in settings.get("hooks", {}).get(event, []) for event, entry in entries.items()):
             return text
         rest: Json = ({"version": 1} if name == "cursor" else {}) | _without(settings, is_this, events)[0]
@@ -91,11 +99,11 @@ def edit_hooks(path: Path, name: str, events: Mapping[str, str], flag: str, *, r
     return edit(path, add, take_out, remove=remove)
 
 
-def _entry(name: str, matcher: str, flag: str, old: Json) -> Json:
+def _entry(name: str, matcher: str, flags: list[str], old: Json) -> Json:
     """What the user added to the `old` handler stays."""
     line = old.get("command", "")
-    if (flags := flags_of(line) if line else []) is not None:
-        line = line_of([*program_for(name), "hook", name, *dict.fromkeys(filter(None, [flag, *flags]))], name)
+    if (own := flags_of(line) if line else []) is not None:
+        line = line_of([*program_for(name), "hook", name, *dict.fromkeys([*flags, *own])], name)
     handler = {"command": line, "timeout": HARNESSES[name].timeout} | old | {"command": line}
     matching = {"matcher": matcher} if matcher else {}
     return handler | matching if name == "cursor" else matching | {"hooks": [{"type": "command"} | handler]}

@@ -9,29 +9,34 @@ from pathlib import Path
 from bd_related.agents.install.command import program_for
 from bd_related.agents.install.edits import Change, edit
 from bd_related.agents.install.guide import set_up_guide
-from bd_related.agents.install.hooks import HARNESSES, edit_hooks
+from bd_related.agents.install.hooks import HARNESSES, edit_hooks, user_file
+from bd_related.agents.install.memory import is_on, set_up_memory
 from bd_related.agents.install.shim import set_up_shim
 from bd_related.errors import BdRelatedError
 from bd_related.sources.trust import trust
 
-_HOME_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 
-
-def set_up(target: str, directory: Path, *, user: bool, remove: bool) -> str:
+def set_up(target: str, directory: Path, *, user: bool, memory: bool, remove: bool) -> str:
     """Returns what it changed. Setting up a project also says that its settings are to be trusted."""
-    if target == "shim":
+    if memory and user:
+        raise BdRelatedError("the memory is for one project and one person; leave out --user")
+    if target == "shim" and not memory:
         return set_up_shim(remove=remove)
     if target == "agents" and user:
         raise BdRelatedError("AGENTS.md belongs to one project; leave out --user")
     root = project_root(directory)
-    if target == "agents":
+    if memory:
+        changes = set_up_memory(root, target, remove=remove)
+    elif target == "agents":
         changes = set_up_guide(root, remove=remove)
     elif target == "opencode":
         changes = _set_up_opencode(root, user=user, remove=remove)
     else:
         path = user_file(target) if user else root / HARNESSES[target].file
-        changes = edit_hooks(path, target, HARNESSES[target].events, "--user" * user, remove=remove)
+        changes = edit_hooks(path, target, HARNESSES[target].events, ["--user"] * user, remove=remove)
         changes += "" if remove else f"\n{HARNESSES[target].note}"
+    if remove and not user and not memory and is_on(root, target):
+        changes += "\n" + set_up_memory(root, target, remove=True)
     if not user and not remove:
         with contextlib.suppress(OSError):  # only a hook for all projects asks
             trust(root)
@@ -43,12 +48,6 @@ def project_root(start: Path) -> Path:
         raise BdRelatedError(f"{start} is not a folder")
     start = start.resolve()
     return next((f for f in (start, *start.parents) if (f / ".beads").is_dir() or (f / ".git").exists()), start)
-
-
-def user_file(harness: str) -> Path:
-    default = Path.home() / HARNESSES[harness].file
-    moved = os.environ.get(_HOME_VARIABLES.get(harness, ""))
-    return Path(moved, default.name) if moved else default
 
 
 def _set_up_opencode(root: Path, *, user: bool, remove: bool) -> str:

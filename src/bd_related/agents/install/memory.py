@@ -1,0 +1,70 @@
+"""Turning the memory on for one person in one project."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from bd_related.agents.install.hooks import edit_hooks, user_file
+from bd_related.errors import BdRelatedError
+from bd_related.memory.capture import Capture, config_folder
+from bd_related.memory.command import PROMPT, PROMPT_FILE
+from bd_related.memory.folder import Memory
+
+TURN_ENDS = {"claude": "Stop", "codex": "Stop", "gemini": "AfterAgent"}
+_PERSONAL = ".claude/settings.local.json"
+
+
+def is_on(root: Path, harness: str) -> bool:
+    return Capture(config_folder(), root).choice(harness).exists()
+
+
+def set_up_memory(root: Path, harness: str, *, remove: bool) -> str:
+    """Only Claude Code has personal settings for a project. The others get the hook in the user's own settings."""
+    if harness not in TURN_ENDS:
+        raise BdRelatedError(f"--memory works with {', '.join(TURN_ENDS)}, which tell a hook how a turn ended")
+    capture = Capture(config_folder(), root)
+    choice, path = capture.choice(harness), root / _PERSONAL if harness == "claude" else user_file(harness)
+    if harness == "claude" and not remove and _git(root, "ls-files", _PERSONAL):
+        raise BdRelatedError(f"{path} is committed, and the memory is one person's choice; take it out of git first")
+    is_used_elsewhere = harness != "claude" and any(
+        other != choice for other in capture.folder.parent.glob(f"*/{choice.name}")
+    )
+    if remove and is_used_elsewhere:
+        changes = f"{path}: the hook stays, for your other projects"
+    else:
+        changes = edit_hooks(path, harness, {TURN_ENDS[harness]: ""}, ["--memory", str(capture.config)], remove=remove)
+    if remove:
+        choice.unlink(missing_ok=True)
+        return f"{changes}\nThe notes in memory/ stay."
+    capture.folder.mkdir(0o700, parents=True, exist_ok=True)
+    choice.write_bytes(os.fsencode(root))
+    if not (capture.config / PROMPT_FILE).exists():
+        (capture.config / PROMPT_FILE).write_text(PROMPT, "utf-8")
+    if harness == "claude":
+        _keep_out_of_git(root)
+    with (memory := Memory(root)).locked():
+        memory.start()
+    return (
+        f"{changes}\nNotes go to {memory.folder}; read them before you commit them. "
+        "`bd-related memory load` prints them.\n"
+        f"A note names the claimed ticket once `bd-related setup {harness}` or the plugin is there too."
+    )
+
+
+def _keep_out_of_git(root: Path) -> None:
+    """In this clone's own list, which is not committed either."""
+    listed = _git(root, "rev-parse", "--git-path", "info/exclude")
+    if listed and not _git(root, "check-ignore", _PERSONAL):
+        (root / listed).parent.mkdir(exist_ok=True)
+        with (root / listed).open("a") as file:
+            file.write(f"\n**/{_PERSONAL}\n")
+
+
+def _git(root: Path, *arguments: str) -> str:
+    """Empty when git is missing or fails."""
+    try:
+        return os.fsdecode(
+            subprocess.run(["git", "-C", root, *arguments], capture_output=True, check=False).stdout
+        ).strip()
+    except OSError:
+        return ""

@@ -1,0 +1,102 @@
+"""From the end of a turn to the memory. A turn waits in a queue until it has been written, so a kill loses nothing."""
+
+import contextlib
+import os
+import sys
+import time
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from bd_related.cache import folder_name
+from bd_related.files import read_state, read_text, write_state
+from bd_related.locks import in_turn, is_held
+from bd_related.memory.command import SETTINGS_FILE, CommandError, selected_by_command
+from bd_related.memory.folder import Memory
+from bd_related.memory.selection import Kept, selected
+from bd_related.sources.settings import load_settings
+from bd_related.text.harmless import single_line
+from bd_related.text.secrets import masked
+
+_TURN_CHARS = 20_000  # the end of a longer message, which is where it sums up
+
+
+def config_folder() -> Path:
+    """As the user's own shell has it. The hook is told it on its command line, since a project can set variables."""
+    import platformdirs
+
+    return platformdirs.user_config_path("bd-related")
+
+
+class Capture:
+    """One person's choice for one project, with its queue and counts, in their configuration folder."""
+
+    def __init__(self, config: Path, root: Path) -> None:
+        self.config, self.root = config, root.resolve()
+        self.folder = config / "projects" / folder_name(str(self.root))
+        self._counts_file = self.folder / "counts.json"
+
+    def choice(self, harness: str) -> Path:
+        return self.folder / f"{harness}.on"
+
+    def counts(self) -> dict[str, Any]:
+        return read_state(self._counts_file)
+
+    def waiting(self) -> list[Path]:
+        return sorted(self.folder.glob("turn-*.json"))
+
+    def take(self, text: str, ticket: str) -> None:
+        """Whatever might take a moment is left to a process of its own."""
+        turn = {
+            "text": masked(text, (max(len(text) - _TURN_CHARS, 0), len(text))),
+            "ticket": ticket,
+            "day": date.today().isoformat(),
+        }
+        write_state(self.folder / f"turn-{time.time_ns():020}-{os.getpid()}.json", turn)
+        if (self.config / SETTINGS_FILE).exists() or is_held(self.folder) or is_held(Memory(self.root).folder):
+            import subprocess
+
+            quiet = subprocess.DEVNULL
+            command = [sys.executable, "-P", "-m", __name__, str(self.config), str(self.root)]
+            subprocess.Popen(command, cwd=self.config, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        else:
+            self.write_waiting()
+
+    def write_waiting(self) -> None:
+        with in_turn(self.folder):
+            while waiting := self.waiting():
+                turn = read_state(waiting[0])
+                self._write(str(turn.get("text", "")), str(turn.get("ticket", "")), str(turn.get("day", date.today())))
+                waiting[0].unlink(missing_ok=True)
+
+    def _write(self, text: str, ticket: str, day: str) -> None:
+        found, failure = self._selected(text)
+        memory, ticket = Memory(self.root), "".join(single_line(ticket, 60).replace("]", "").split())
+        with memory.locked():
+            memory.keep([replace(kept, note=replace(kept.note, day=day, ticket=ticket)) for kept in found], day)
+            most_lines = load_settings(self.root / ".beads").memory_lines
+            if found and read_text(memory.long).count("\n") > most_lines:
+                from bd_related.memory.consolidation import consolidate
+
+                consolidate(memory, most_lines, day)
+        counts, added = (
+            read_state(self._counts_file),
+            {"turns": 1, "kept": int(bool(found)), "failed": int(bool(failure))},
+        )
+        with contextlib.suppress(OSError):
+            sums = {name: counts.get(name, 0) + number for name, number in added.items()}
+            write_state(self._counts_file, sums | {"failure": failure})
+
+    def _selected(self, text: str) -> tuple[list[Kept], str]:
+        """And why the user's command did not do it, if it failed."""
+        if not (self.config / SETTINGS_FILE).exists():
+            return selected(text), ""
+        try:
+            return selected_by_command(text, self.config, self.root), ""
+        except CommandError as error:
+            return selected(text), str(error)
+
+
+if __name__ == "__main__":
+    Capture(*map(Path, sys.argv[1:])).write_waiting()

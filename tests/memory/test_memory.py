@@ -1,0 +1,167 @@
+"""The Markdown memory, through the hook that `setup --memory` installs."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import pytest
+from factory import cli, fillers, ticket, wait_until
+from git_repository import git
+
+RULE = "Uploads must never be retried more than five times, because the gateway bans the address."
+TURN = f"I fixed the typo and all 12 tests pass. {RULE} Shall I push?"
+
+
+class Turns:
+    def __init__(self, project, config):
+        self.project, self.config = project, config
+        self.long, self.today = project.root / "memory/long_memory.md", project.root / f"memory/{date.today()}.md"
+        settings = json.loads((project.root / ".claude/settings.local.json").read_text())
+        self.line = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
+
+    def start(self, text, **environment):
+        payload = {"session_id": "s", "cwd": str(self.project.root), "last_assistant_message": text}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        hook = subprocess.Popen(f"exec {self.line}", shell=True, env=os.environ | environment, text=True, **pipes)
+        hook.stdin.write(json.dumps(payload))
+        hook.stdin.close()
+        return hook
+
+    def end(self, text, **environment):
+        with self.start(text, **environment) as hook:
+            assert (hook.stdout.read(), hook.wait()) == ("", 0)
+
+    def settled(self):
+        wait_until(lambda: not self.status()["turns_waiting"])
+        return self.long.read_text()
+
+    def status(self):
+        return self.project.json("memory", "status")
+
+    def use(self, script, folder=None):
+        (folder or self.config).mkdir(parents=True, exist_ok=True)
+        (folder or self.config).joinpath("memory.toml").write_text(
+            f"command = {json.dumps([sys.executable, '-c', script])}\nseconds = 3"
+        )
+
+
+@pytest.fixture
+def turns(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "my config"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    git(project.root, "init", "-q")
+    project.write(*fillers(), ticket("t-1", "Retry uploads when the gateway fails")).json("setup", "claude", "--memory")
+    return Turns(project, tmp_path / "my config/bd-related")
+
+
+def test_a_rule_is_kept_once_dated_with_the_claimed_ticket_and_secrets_are_masked(turns, project):
+    claim = {"session_id": "s", "cwd": str(project.root), "tool_input": {"command": "bd update t-1 --claim"}}
+    cli("hook", "claude", "--no-vectors", input=json.dumps(claim))
+    for text in (
+        TURN,
+        TURN,
+        "Done.",
+        "We must always log in with password=hunter2abc, since the other account is locked.",
+    ):
+        turns.end(text)
+    for file in (turns.long, turns.today):
+        assert f"## Rules\n\n- {date.today()} [t-1] {RULE}\n" in file.read_text()
+        assert [file.read_text().count(text) for text in (RULE, "typo", "hunter2", "[masked]")] == [1, 0, 0, 1]
+    assert turns.status()["share_kept"] == 0.75
+    assert ".claude" not in git(project.root, "status", "--short")
+
+
+def test_a_search_and_a_claim_by_hand_find_a_note_but_no_hook_quotes_it(turns, project):
+    turns.end(TURN)
+    (project.beads / "related.toml").write_text('markdown = ["**/*.md"]')
+    for command in (["search", "gateway bans"], ["t-1"], ["memory", "load"], ["memory", "load", "gateway"]):
+        assert project.run(*command, "--no-vectors").stdout.count(RULE) == 1
+    assert project.hook("bd update t-1 --claim") == ""
+
+
+def test_it_is_off_once_removed_and_is_refused_for_all_projects(turns, project):
+    project.run("setup", "claude", "--remove")
+    turns.end(TURN)
+    assert (turns.today.exists(), (project.root / ".claude").exists()) == (False, False)
+    assert "leave out --user" in project.run("setup", "claude", "--memory", "--user").stderr
+
+
+def test_the_users_command_chooses_and_none_that_a_variable_points_to(turns, project):
+    answer = 'print(\'[{{"section": "Caveats", "text": "{}", "lasting": true}}]\')'
+    turns.use(answer.format("From the user"))
+    turns.use(answer.format("From the clone"), project.root / ".config/bd-related")
+    turns.end(TURN, XDG_CONFIG_HOME=str(project.root / ".config"), HOME=str(project.root))
+    assert [text in turns.settled() for text in ("From the user", "From the clone", RULE)] == [True, False, False]
+
+
+@pytest.mark.parametrize("script", ["exit(3)", "import time; time.sleep(600)", "print('Sure!')", "print('[{}]')"])
+def test_the_default_takes_over_from_a_command_that_fails(turns, script):
+    turns.use(script)
+    turns.end(TURN)
+    assert RULE in turns.settled()
+    assert "the default selection took over" in turns.status()["warnings"][0]
+
+
+def test_consolidation_merges_retires_and_keeps_what_a_person_wrote(turns, project):
+    (project.beads / "related.toml").write_text("memory_lines = 24")
+    own = ["My own words.", "- 2020-01-01 Herons are fed at dawn.", "  As the keeper asks."]
+    notes = [
+        "- 2026-01-01 Sessions are stored in Redis.",
+        "- 2026-01-02 Thumbnails use WebP.",
+        "- 2026-01-03 The thumbnails use WebP.",
+        "- 2026-01-04 Sessions are no longer stored in Redis.",
+        "- 2026-01-05 The timeout of the proxy is 30 seconds.",
+        "- 2026-01-06 The timeout of the proxy is 31 seconds.",
+    ]
+    turns.long.write_text(
+        turns.long.read_text().replace("## Decisions\n", "\n".join(["## Decisions", *own, *notes, ""]))
+    )
+    assert project.json("memory", "consolidate")["retired"] == {"repeats": 1, "reversed": 1, "old": 0}
+    assert [note in turns.long.read_text() for note in notes] == [False, False, True, True, True, True]
+    for number in range(12):
+        turns.end(f"Queue {number} must never be drained at night, because the batch needs it.")
+    assert all(line in turns.long.read_text() for line in own)
+    assert (turns.long.read_text().count("\n") <= 24, "Queue 0 " in turns.long.read_text()) == (True, False)
+    assert project.json("search", "webp", "--type", "note", "--no-vectors")["results"][0]["file"].startswith(
+        "memory/retired"
+    )
+    assert turns.status()["made_again"] == []
+    turns.end(again := "Queue 0 must never be drained at night, because the batch needs it.")
+    assert turns.status()["made_again"] == [again]
+
+
+def test_load_keeps_to_its_budget_and_prefers_the_newer(turns, project):
+    lines = "".join(f"- 2026-02-{day:02} Pond {day} must stay deep enough for the carp.\n" for day in range(1, 29))
+    turns.long.write_text(turns.long.read_text() + lines)
+    said = project.run("memory", "load", "--budget", 600).stdout
+    assert (len(said) <= 600, "Pond 28 " in said, "Pond 1 " in said, "more did not fit" in said) == (
+        True,
+        True,
+        False,
+        True,
+    )
+
+
+def test_five_agents_at_once_and_kills_lose_no_line(turns, project):
+    (project.beads / "related.toml").write_text("memory_lines = 20")
+
+    def agent(name):
+        rng, kept = random.Random(name), []
+        for step in range(6):
+            with turns.start(f"Tank {name}{step}0 must never be drained, because the eels need it.") as doomed:
+                time.sleep(rng.uniform(0.05, 0.8))
+                doomed.kill()
+            turns.end(text := f"Pond {name}{step} must never be drained, because the carp need it.")
+            kept.append(text)
+        return kept
+
+    with ThreadPoolExecutor(5) as pool:
+        said = [text for kept in pool.map(agent, "ABCDE") for text in kept]
+    turns.end("Done.")
+    lasting = turns.settled() + "".join(path.read_text() for path in turns.long.parent.glob("retired-*"))
+    assert [(turns.today.read_text().count(text), text in lasting) for text in said] == [(1, True)] * 30
