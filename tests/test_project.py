@@ -77,6 +77,7 @@ HEAVY = {"duckdb", "rich", "filelock", "onnxruntime", "huggingface_hub", "fastap
     [(["velo-p7t"], HEAVY), (["status"], HEAVY)],
 )
 def test_a_claim_imports_nothing_heavy(example, arguments, banned):
+    example.run("index")  # the archive of a copied project is read once
     modules = imported(example.run(*arguments, PYTHONPROFILEIMPORTTIME="1"))
     assert "numpy" in modules
     assert not modules & banned

@@ -88,7 +88,10 @@ def test_many_long_decisions_stay_within_the_budget(repository):
             "pool.py",
         )
     assert 1500 < len(indexed(repository).run("file", "pool.py").stdout) <= 2000
-    assert 300 < len(edit(repository, "pool.py")) <= 600
+    for name in ("one.py", "two.py"):
+        rule = f"It must never import {name} twice" + " and hold" * 40 + "."
+        commit(repository.root, f"Change {name} " + "wide " * 30 + f"\n\n{rule}", name, "lake.py")
+    assert 300 < len(edit(indexed(repository), "lake.py")) <= 600
     assert "not a file or folder inside this project" in repository.run("file", "../elsewhere").stderr
 
 

@@ -10,7 +10,7 @@ EXPECTED = (
 JSONL = (
     '{"id": "a", "ticket": "t-1", "as_of": "2026-03-25T00:00:00Z", "relevant": {"t-2": 2, "t-3": 1}, '
     '"exclude": ["t-4"], "mask": true}\n'
-    '{"id": "b", "text": "Größe; \\"big\\", or not", "relevant": [], "style": "none"}\n'
+    '{"id": "b", "text": "Größe; \\"big\\", or not", "relevant": [], "note": "none"}\n'
 )
 TEXT = '"Größe; ""big"", or not"'
 HEADER = "id,ticket,text,as_of,relevant,exclude,mask\n"

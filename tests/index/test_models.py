@@ -17,8 +17,9 @@ def extra():
     require(find_spec("sentence_transformers"), "the models extra")
 
 
-@pytest.mark.parametrize("name", [DEFAULT_MODEL, MULTILINGUAL_MODEL])
-def test_onnx_vectors_match_sentence_transformers(extra, name):
+@pytest.mark.parametrize(("name", "least_cosine"), [(DEFAULT_MODEL, 0.97), (MULTILINGUAL_MODEL, 0.99999)])
+def test_onnx_vectors_match_sentence_transformers(extra, name, least_cosine):
+    """The default model is quantized."""
     from sentence_transformers import SentenceTransformer
 
     reference = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": "float32"})
@@ -26,7 +27,7 @@ def test_onnx_vectors_match_sentence_transformers(extra, name):
     files = prepare_model(name)
     assert files.onnx
     expected = reference.encode(TEXTS, normalize_embeddings=True)
-    np.testing.assert_allclose(load_encoder(files, 1).encode(TEXTS), expected, atol=1e-4)
+    assert np.sum(load_encoder(files, 1).encode(TEXTS) * expected, axis=1).min() > least_cosine
 
 
 def test_another_model_is_remembered_and_never_mixed_with_the_old_one(extra, project):

@@ -65,7 +65,7 @@ class _Settling:
         for id, when in self._scan.withdrawn.items():
             if id in self._known:
                 self._known[id] = withdrawal(id, max(when, self._known[id].updated), self._known[id].created)
-        self._follow_renames()
+        self._follow_renames(pending)
         entries = self._known | {id: combined(self._known.get(id), ticket) for id, ticket in self._live.items()}
         documents = [
             as_shown(ticket, entries[id].erased) if entries[id].erased else ticket for id, ticket in self._live.items()
@@ -132,10 +132,11 @@ class _Settling:
                 if not ticket.archived:
                     self._live[ticket.id] = replace(entry_of(ticket), erased=())
 
-    def _follow_renames(self) -> None:
+    def _follow_renames(self, pending: list[Document]) -> None:
         """An entry moves to the ID that its ticket has now, or had last. It is forgotten under any of its IDs."""
         absent = [entry for id, entry in self._known.items() if id not in self._live]
-        absent.sort(key=lambda entry: (-entry.updated, self._old is None or self._old.row_of(entry.id) < 0))
+        old, lately = self._old, {entry.id: place for place, entry in enumerate(pending, 1)}
+        absent.sort(key=lambda e: (-e.updated, -lately.get(e.id, 0), old is None or old.row_of(e.id) < 0))
         holders = {key: id for id, ticket in self._live.items() for key in identities(ticket)} if absent else {}
         for entry in absent:
             id = next((holders[key] for key in identities(entry) if key in holders), entry.id)
