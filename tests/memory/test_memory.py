@@ -70,7 +70,7 @@ def test_a_rule_is_kept_once_dated_with_the_claimed_ticket_and_secrets_are_maske
     ):
         turns.end(text)
     for file in (turns.long, turns.today):
-        assert f"## Rules\n\n- {date.today()} [t-1] {RULE}\n" in file.read_text()
+        assert f"## Rules\n\n- {date.today()} [t-1] {RULE}" in file.read_text()
         assert [file.read_text().count(text) for text in (RULE, "typo", "hunter2", "[masked]")] == [1, 0, 0, 1]
     assert turns.status()["share_kept"] == 0.75
     assert ".claude" not in git(project.root, "status", "--short")
@@ -135,11 +135,44 @@ def test_consolidation_merges_retires_and_keeps_what_a_person_wrote(turns, proje
     assert turns.status()["made_again"] == [again]
 
 
+def test_what_a_person_corrects_in_the_long_memory_does_not_come_back(turns, project):
+    turns.end(TURN)
+    turns.long.write_text(turns.long.read_text().replace("five times", "nine times"))
+    turns.end(TURN)
+    for command in (["memory", "load"], ["memory", "load", "gateway"], ["search", "gateway bans"]):
+        said = project.run(*command, "--no-vectors").stdout
+        assert ("nine times" in said, "five times" in said) == (True, False)
+
+
+def test_short_items_under_a_heading_of_decisions_are_kept(turns):
+    turns.end("Changes:\n- Tidy the helpers\n\nDecisions:\n- Logs go to stderr")
+    assert [text in turns.long.read_text() for text in ("stderr", "helpers")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "reversed"),
+    [
+        ("We use tabs instead of spaces in scripts.", "We use spaces instead of tabs in scripts.", 1),
+        ("We decided to compress uploads.", "We decided not to compress uploads.", 1),
+        ("Thumbnails are cached in Redis.", "We stop using Redis for cached thumbnails.", 1),
+        (
+            "The nightly billing export job writes signed invoices to the audit bucket.",
+            "The nightly billing export job writes signed refunds to the audit bucket.",
+            0,
+        ),
+    ],
+)
+def test_notes_in_much_the_same_words_may_be_no_repeats(turns, project, earlier, later, reversed):
+    turns.long.write_text(f"{turns.long.read_text()}- 2026-01-01 {earlier}\n- 2026-01-02 {later}\n")
+    assert project.json("memory", "consolidate")["retired"] == {"repeats": 0, "reversed": reversed, "old": 0}
+    assert later in turns.long.read_text()
+
+
 def test_load_keeps_to_its_budget_and_prefers_the_newer(turns, project):
     lines = "".join(f"- 2026-02-{day:02} Pond {day} must stay deep enough for the carp.\n" for day in range(1, 29))
     turns.long.write_text(turns.long.read_text() + lines)
     said = project.run("memory", "load", "--budget", 600).stdout
-    assert (len(said) <= 600, "Pond 28 " in said, "Pond 1 " in said, "more did not fit" in said) == (
+    assert (len(said) <= 600, "Pond 28 " in said, "Pond 1 " in said, "more are left out" in said) == (
         True,
         True,
         False,

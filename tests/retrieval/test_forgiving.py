@@ -73,6 +73,12 @@ def test_a_real_word_that_occurs_nowhere_is_not_corrected(tracker):
     assert tracker.search("might").corrections == {}
 
 
+def test_a_phrase_that_occurs_nowhere_is_said_to(tracker):
+    assert tracker.search('"purple heron"').warnings == [
+        'the phrase "purple heron" occurs nowhere; its words were looked for'
+    ]
+
+
 def test_a_mistyped_id_gets_the_nearest(tracker):
     assert "the nearest IDs are t-k7q9" in tracker.search("t-k7w9").warnings[0]
 

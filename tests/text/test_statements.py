@@ -97,6 +97,7 @@ def test_chatter_tells_nothing(reason):
         ('{"client_secret": "', "two words", '"}'),
         ("The password is ", "tr0ub4dor", "."),
         ("password: ", "hunter2", ""),
+        ("the password is `", "blue otter nine", "` for now"),
         ("mysql --password=", "swordfish", " db"),
         ("mysqldump -u root -p", "swordfish", " db"),
         ("curl -u admin:", "swordfish", " x"),

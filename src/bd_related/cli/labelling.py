@@ -81,6 +81,7 @@ def label(
     if not labels.queries:
         raise BdRelatedError("no ticket here has been claimed yet; give queries with --ticket or --text")
     read = list(labelling.read_grades(grades, labels)) if grades else []
+    read = [(query, id, grade) for query, id, grade in read if labels.queries[query].relevant.get(id) != grade]
     for judgement in read:
         labels.grade(*judgement)
     embed = None if no_vectors else opened.embedder(view, warnings)

@@ -43,7 +43,7 @@ def render_comparison(table: Comparison, *, with_queries: bool = False) -> str:
                 charts[kind].append(f"  {name:14} {'#' * round(cell.value * _BAR):{_BAR}} {cell.value:.3f}{test}")
                 for verb, ids in (("won", cell.won), ("lost", cell.lost)) if with_queries else ():
                     charts[kind] += [f"    {verb}: {single_line(', '.join(ids), _LISTED_CHARS)}"] * bool(ids)
-    note = f"* differs from {single_line(first)} at p < {SIGNIFICANT} (paired randomisation test)."
+    note = f"A * marks a difference from {single_line(first)} at p < {SIGNIFICANT} (paired randomisation test)."
     note += " no-X is ours without X." * ("no-words" in table.rankers)
     return "\n\n".join([_aligned(rows), note, *map("\n".join, charts.values()), *_unknown(table.unknown_ids)])
 

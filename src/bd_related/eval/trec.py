@@ -22,7 +22,9 @@ def read_run(path: Path, queries: Sequence[GoldQuery]) -> tuple[list[Outcome], l
                 raise BdRelatedError(f"{path}, line {number}: not `query Q0 document rank score name`") from error
     missing = [gold.id for gold in queries if gold.id not in scores]
     if len(missing) == len(queries):
-        raise BdRelatedError(f"{path} has none of the goldset's queries, such as {queries[0].id}")
+        raise BdRelatedError(
+            f"{path} has none of the goldset's queries, such as {queries[0].id}; name the goldset that it was made from"
+        )
     outcomes = []
     for gold in queries:
         found = {id: score for id, score in scores.get(gold.id, {}).items() if id not in gold.exclude}

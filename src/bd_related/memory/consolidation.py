@@ -7,16 +7,18 @@ from functools import lru_cache
 from bd_related.files import read_text
 from bd_related.memory.folder import Memory, add_notes, notes_of, remove_notes
 from bd_related.memory.selection import RULES
-from bd_related.sources.notes import RETIRED, REVERSED, Note, notes_in
+from bd_related.sources.notes import OLD, REPEATS, RETIRED, REVERSED, Note, notes_in
 from bd_related.text import cues
 from bd_related.text.everyday import everydayness
 from bd_related.text.judgement import reverses
 from bd_related.text.tokens import count_terms, words_of
 
-REPEATS, OLD = "Repeats", "Old"
 _SAME = 0.8  # of the weight of both notes' words
 _SAME_MATTER, _FEWEST_SHARED = 0.5, 1.5  # of an earlier note's weight; and in telling words
+_TELLING = 0.5  # the weight from which a word that one note has in place of another's makes them two
 _LEFT_FULL = 0.8  # of the limit, so that the next note does not start it again
+_GIVING_UP = cues.Cues("instead, stop using, stopped using, rather than, stattdessen")
+_REJECTED = re.compile(r"\b(?:instead of|rather than|in place of|statt|en lugar de|en vez de)\b(.*)", re.IGNORECASE)
 _NEGATION = cues.Cues(
     "not, no, never, dont, cant, cannot, isnt, arent, wont, without, nicht, kein, nie, sin, nunca", "不 没"
 )
@@ -51,18 +53,21 @@ def consolidate(memory: Memory, most_lines: int, day: str) -> dict[str, int]:
 
 
 def is_repeat(one: Note, other: Note) -> bool:
-    """Notes that differ in a number, a name or a negation are none."""
+    """Notes that differ in a number, a name, a negation or what they reject are none."""
     ours, theirs = _weights(one.text), _weights(other.text)
     shared = sum(weight for term, weight in ours.items() if term in theirs)
     if one.wording != other.wording and shared < _SAME * sum((ours | theirs).values()):
         return False
-    return _particulars(one.text) == _particulars(other.text)
+    swaps_a_word = all(
+        any(w >= _TELLING and t not in b for t, w in a.items()) for a, b in ((ours, theirs), (theirs, ours))
+    )
+    return not swaps_a_word and _particulars(one.text) == _particulars(other.text)
 
 
 def _reverses(later: Note, earlier: Note) -> bool:
-    if not _is_reversal(later.text):
-        return False
     decided, said = _weights(earlier.text), _weights(later.text)
+    if not _is_reversal(later.text):
+        return _telling(decided) == _telling(said) != set() and _is_negated(later.text) != _is_negated(earlier.text)
     shared = sum(weight for term, weight in decided.items() if term in said)
     return shared >= max(_FEWEST_SHARED, _SAME_MATTER * sum(decided.values())) and not _is_variant(later, earlier)
 
@@ -72,7 +77,9 @@ def _is_variant(later: Note, earlier: Note) -> bool:
     return _is_reversal(earlier.text) and len(_weights(earlier.text).keys() ^ _weights(later.text).keys()) == 2
 
 
-_is_reversal = lru_cache(maxsize=4096)(reverses)
+@lru_cache(maxsize=4096)
+def _is_reversal(text: str) -> bool:
+    return reverses(text) or _GIVING_UP.found_in(cues.plain_words(text))
 
 
 @lru_cache(maxsize=4096)
@@ -81,6 +88,14 @@ def _weights(text: str) -> dict[bytes, float]:
     return dict(zip(terms, (1 - everydayness(terms)).tolist(), strict=True))
 
 
-def _particulars(text: str) -> tuple[set[str], bool]:
+def _telling(weights: dict[bytes, float]) -> set[bytes]:
+    return {term for term, weight in weights.items() if weight > 0}
+
+
+def _is_negated(text: str) -> bool:
+    return _NEGATION.found_in(cues.plain_words(text))
+
+
+def _particulars(text: str) -> tuple[object, ...]:
     names = {word.lower() for word in words_of(text)[1:] if re.search(r"[\dA-Z_/]", word)}
-    return names, _NEGATION.found_in(cues.plain_words(text))
+    return names, _is_negated(text), _is_reversal(text), _telling(_weights(" ".join(_REJECTED.findall(text))))

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bd_related.errors import BdRelatedError
@@ -47,7 +48,8 @@ class Memory:
         new = list({kept.note.wording: kept for kept in found if kept.note.wording not in said_before}.values())
         self.start()
         add_notes(self.long, "", [kept.note for kept in new if kept.lasting and kept.note.wording not in in_long])
-        add_notes(today, day, [kept.note for kept in new if kept.note.wording not in _wordings([today])])
+        of_today = (replace(kept.note, copied=kept.lasting) for kept in new)
+        add_notes(today, day, [note for note in of_today if note.wording not in _wordings([today])])
 
 
 def notes_of(path: Path) -> list[Note]:

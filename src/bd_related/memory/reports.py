@@ -9,9 +9,9 @@ from bd_related.answers.types import Answer, Report
 from bd_related.errors import BdRelatedError
 from bd_related.files import read_text
 from bd_related.memory.capture import Capture
-from bd_related.memory.consolidation import REPEATS, is_repeat
+from bd_related.memory.consolidation import is_repeat
 from bd_related.memory.folder import Memory, notes_of
-from bd_related.sources.notes import Note
+from bd_related.sources.notes import OLD, REPEATS, Note
 from bd_related.text.harmless import single_line
 from bd_related.text.secrets import masked
 
@@ -56,18 +56,22 @@ def existing_memory(root: Path) -> Memory:
 def load(memory: Memory, budget: int) -> Loaded:
     """The long memory, and then what else the latest days hold. Where not all fits, the newer notes are taken."""
     long = notes_of(memory.long)
-    seen = {note.wording for note in (*long, *(note for path in memory.retired() for note in notes_of(path)))}
-    recent = [note for path in memory.days() for note in reversed(notes_of(path)) if note.wording not in seen]
+    retired = [note for path in memory.retired() for note in notes_of(path)]
+    seen = {note.wording for note in (*long, *retired)}
+    of_days = (note for path in memory.days() for note in reversed(notes_of(path)))
+    recent = [note for note in of_days if not note.copied and note.wording not in seen]
+    too_old = {note.wording for note in retired if note.section == OLD} - {note.wording for note in long}
     room = budget - len(_PREFACE) - _RESERVED
     newest_first = sorted(long, key=lambda note: note.day or "9")[::-1]  # a person's own notes have no day, and lead
     lasting = set(_within(newest_first, max(int(_LONG_SHARE * room), room - _chars(recent))))
     latest = [replace(note, section="Latest days") for note in _within(recent, room - _chars(list(lasting)))]
-    return _loaded([*(note for note in long if note in lasting), *reversed(latest)], len(long) + len(recent), budget)
+    shown = [*(note for note in long if note in lasting), *reversed(latest)]
+    return _loaded(shown, len(long) + len(recent) + len(too_old), budget)
 
 
 def load_found(answer: Answer, budget: int) -> Loaded:
     """`answer` is that of a search among the notes."""
-    standing = (result for result in answer.results if not result.title.startswith("[reversed]"))
+    standing = (result for result in answer.results if not result.title.startswith(("[reversed]", "[repeated]")))
     best = max((result.score for result in answer.results), default=0.0)
     notes = [
         Note("", " ".join(q.text for q in r.quotes), (r.created_at or "")[:10])
@@ -129,7 +133,7 @@ def _loaded(notes: list[Note], total: int, budget: int) -> Loaded:
         blocks.append("\n".join(single_line(masked(line)) for line in lines))
     rest = total - len(notes)
     blocks += (
-        [f"{rest:,} more did not fit; `bd-related search` finds them."] * bool(rest) if total else ["There are none."]
+        [f"{rest:,} more are left out; `bd-related search` finds them."] * bool(rest) if total else ["There are none."]
     )
     if len(text := "\n\n".join(blocks)) >= budget and notes:
         return _loaded(notes[:-1], total, budget)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from bd_related.sources.notes import Note
 from bd_related.text import cues
 from bd_related.text.harmless import single_line
-from bd_related.text.judgement import Role, is_rule
+from bd_related.text.judgement import Role, is_rule, judge
 from bd_related.text.secrets import masked
 from bd_related.text.statements import statements_of
 from bd_related.text.tokens import is_unspaced
@@ -69,6 +69,8 @@ def _merit(statement: str, role: Role) -> float:
     length = sum(len(word) // 2 if is_unspaced(word) else 1 for word in words)
     return (
         _CUED * (role > Role.PLAIN or is_rule(statement))
+        + _EACH_SIGN
+        * (role > Role.PLAIN and judge(statement) == Role.PLAIN)  # it stands under "Decisions:" or the like
         + _EACH_SIGN * min(sum(sign.found_in(words) for sign in _SIGNS), 2)
         + _LONG * (length >= _LONG_WORDS)
         + _SHORT * (length < _SHORT_WORDS and role == Role.PLAIN)

@@ -9,11 +9,13 @@ from bd_related.errors import UnknownTicketError
 from bd_related.index.arrays import Flags, distinct
 from bd_related.index.resolve import OTHER_ID, renamed_rows, resolve
 from bd_related.index.view import View
+from bd_related.text.harmless import single_line
 from bd_related.text.passages import Field
 from bd_related.text.tokens import count_terms, words_of
 
 _PARTS = re.compile(r'(?<!\S)(?P<minus>-)?["“„](?P<phrase>[^"“”]+)["”“]|(?<!\S)-(?P<word>[^\W\d_]\S+|[^\x00-\x7f\s])')
 _MOST_PHRASES, _MOST_LABELLED, _LONGEST_ID = 10, 50, 20
+_SHOWN_CHARS = 80
 _MOST_HASHES = 5  # of the words that might be IDs, only the first few are looked up
 
 
@@ -36,15 +38,19 @@ def syntax_of(typed: str) -> Syntax:
     return Syntax(text, phrases, [part["word"] or part["phrase"] for part in parts if part["minus"] or part["word"]])
 
 
-def rows_allowed_by(view: View, syntax: Syntax) -> Flags:
-    """A phrase that occurs nowhere counts as its words."""
-    allowed = view.exists.copy()
+def rows_allowed_by(view: View, syntax: Syntax) -> tuple[Flags, list[str]]:
+    """A phrase that occurs nowhere counts as its words, with a warning."""
+    allowed, warnings = view.exists.copy(), []
     for phrase in syntax.phrases[:_MOST_PHRASES]:
         if (having := _rows_with(view, phrase, exactly=True)).any():
             allowed &= having
+        else:
+            warnings.append(
+                f'the phrase "{single_line(phrase, _SHOWN_CHARS)}" occurs nowhere; its words were looked for'
+            )
     for words in syntax.unwanted[:_MOST_PHRASES]:
         allowed &= ~_rows_with(view, words, exactly=len(words.split()) > 1)
-    return allowed
+    return allowed, warnings
 
 
 def rows_asked_for(view: View, text: str, ids: list[str], *, is_known_word: bool) -> tuple[Flags, list[str]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bd_related.cache import key_of
@@ -15,22 +15,29 @@ FORMAT = 1
 _MARKER_START = "<!-- bd-related memory, format "
 MARKER = f"{_MARKER_START}{FORMAT} -->"
 DAY_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].md"
-REVERSED = "Reversed"  # a section of a retired file
+REPEATS, REVERSED, OLD = "Repeats", "Reversed", "Old"  # the sections of a retired file
+_COPIED = " <!-- also in the long memory -->"
+_MARKS = {REPEATS: "[repeated] ", REVERSED: "[reversed] "}
 _NOTE = re.compile(r"\s*(?:[-*+] +)?(?:(\d{4}-\d\d-\d\d) )?(?:\[([^\]\s]+)\] )?(.*\S)")
 
 
 @dataclass(frozen=True)
 class Note:
-    """One that a person wrote may have no `day`."""
+    """One that a person wrote may have no `day`.
+
+    A day's note that was `copied` to the long memory counts only there, so that a correction there is the last word.
+    """
 
     section: str
     text: str
     day: str = ""
     ticket: str = ""
+    copied: bool = field(default=False, compare=False)
 
     @property
     def line(self) -> str:
-        return " ".join(filter(None, ["-", self.day, self.ticket and f"[{self.ticket}]", self.text]))
+        parts = ["-", self.day, self.ticket and f"[{self.ticket}]", self.text]
+        return " ".join(filter(None, parts)) + _COPIED * self.copied
 
     @property
     def wording(self) -> str:
@@ -63,8 +70,8 @@ def notes_in(text: str) -> Iterator[tuple[int, Note]]:
     for number, line in enumerate(text.split("\n")):
         if line.startswith("#"):
             section = line.strip("# ") if line.startswith("##") else ""
-        elif not line.startswith("<!--") and (found := _NOTE.match(line)):
-            yield number, Note(section, found[3], found[1] or "", found[2] or "")
+        elif not line.startswith("<!--") and (found := _NOTE.match(line.replace(_COPIED, ""))):
+            yield number, Note(section, found[3], found[1] or "", found[2] or "", _COPIED in line)
 
 
 def read_notes(root: Path, files: list[Path]) -> list[Document]:
@@ -73,8 +80,10 @@ def read_notes(root: Path, files: list[Path]) -> list[Document]:
     for path in files:
         name = path.relative_to(root).as_posix()
         for _, note in notes_in(read_text(path)):
+            if note.copied:
+                continue
             written = _time_of(note.day) or path.stat().st_mtime
-            mark = "[reversed] " * (note.section == REVERSED)
+            mark = _MARKS.get(note.section, "") if path.name.startswith(RETIRED) else ""
             document = Document(
                 id=f"{name}#{key_of(note.wording) >> 32:08x}",
                 title=mark + (f"Noted during {note.ticket}" if note.ticket else "Noted"),

@@ -40,7 +40,9 @@ _NAME_HINTS = ("pass", "pwd", "secret", "token", "credential", "key", "contrase"
 _NAMED = (
     rf"""(?i){_SECRET_NAME}(?![a-z])["'`*]{{0,2}}"""
     r"(?P<joint>\s{0,3}(?:=>|:=|[:=：]|是)\s{0,3}| (?:is |was |to |ist )?(?:now )?)"
-    rf"""(?:"(?P<double>[^"\n]{{4,200}})"|'(?P<single>[^'\n]{{4,200}})'|`?(?P<bare>{_VALUE}{{4,400}}+)(?![(\[]))"""
+    rf"""(?:"(?P<double>[^"\n]{{4,200}})"|'(?P<single>[^'\n]{{4,200}})'"""
+    r"|(?<= )`(?P<ticked>[^`\s]{1,50}(?: [^`\s]{1,50}){1,9})`"
+    rf"|`?(?P<bare>{_VALUE}{{4,400}}+)(?![(\[]))"
 )
 _STAND_IN = re.compile(
     r"[$<{%*/~]|\.\.\.|…|\d{1,6}$|(?:true|false|null|none|undefined)$|(?-i:[A-Z]+(?:_[A-Z]+)+$)", re.IGNORECASE
@@ -73,8 +75,10 @@ def _secrets(text: str) -> list[Span]:
 
 def _named_secret(found: re.Match[str]) -> Span | None:
     """After `password=` any value is one. In prose ("token expiry is") only what looks like no word."""
-    group = next(name for name in ("double", "single", "bare") if found[name])
+    group = next(name for name in ("double", "single", "ticked", "bare") if found[name])
     value = found[group].rstrip(".:") if group == "bare" else found[group]
+    if group == "ticked" and not (found["joint"].strip() and found[0].lower().startswith("pass")):
+        return None  # words in backticks are mostly a command
     has_digit = any(map(str.isdigit, value))
     is_word = re.fullmatch(r"[^\W\d]+(?:[./]\w+)*", value) is not None and not has_digit
     if found["joint"] == "=":
