@@ -165,6 +165,15 @@ def test_what_left_before_installation_is_recovered_once_and_said_once(project):
     assert "related-archive" not in git(project.root, "status", "--short")
 
 
+def test_a_ticket_that_was_imported_again_and_again_is_recovered_once(project):
+    git(project.root, "init", "-q")
+    for number, notes in enumerate(["Kestrel was tried.", "Osprey was tried.", "Kestrel was tried."], 1):
+        copy = DECIDED | {"id": f"t-{number}", "notes": notes, "created_at": day(number), "updated_at": day(9 + number)}
+        commit(project.write(*fillers(), copy).root, "Import", ".beads/issues.jsonl")
+    index(project.write(*fillers()))
+    assert sorted(archived(seen(project))) == ["t-2", "t-3"]
+
+
 def test_the_resident_process_recovers_too(project, background):
     with_history(project)
     wait_until(lambda: "came back" in project.run("t-new", "--no-vectors").stderr)

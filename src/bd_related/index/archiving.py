@@ -108,12 +108,19 @@ def _recovered(
     present = [snapshot.document(row) for row in rows.values()] if past else []
     compacted = {ticket.id for ticket in present if ticket.compacted}
     found = [entry for id, entry in past.items() if id in compacted]
-    taken = {key for ticket in (*present, *(past[id] for id in forgotten & past.keys())) for key in identities(ticket)}
+    taken = {key for ticket in (*present, *(past[id] for id in forgotten & past.keys())) for key in _keys_of(ticket)}
     for entry in sorted((entry for id, entry in past.items() if id not in rows), key=lambda entry: -entry.updated):
-        if taken.isdisjoint(identities(entry)) and entry.status in (CLOSED, WITHDRAWN) and entry.id not in forgotten:
+        if taken.isdisjoint(_keys_of(entry)) and entry.status in (CLOSED, WITHDRAWN) and entry.id not in forgotten:
             found.append(entry)
-        taken.update(identities(entry))
+        taken.update(_keys_of(entry))
     return found
+
+
+def _keys_of(ticket: Document) -> list[tuple[object, ...]]:
+    """An import can give a ticket a new ID and a new time of creation. A copy that has no word of its own is no loss."""
+    texts = (ticket.description, ticket.design, ticket.acceptance_criteria, ticket.notes, ticket.close_reason)
+    wording = (ticket.title, *texts, *(comment.text for comment in ticket.comments))
+    return [*identities(ticket), *[wording] * bool(ticket.title)]
 
 
 def _news_of(ids: list[str]) -> str:
