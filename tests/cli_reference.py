@@ -8,8 +8,9 @@ from pathlib import Path
 PAGE = Path(__file__).parents[1] / "docs/cli.md"
 MARKER = "<!-- From here on, `make docs` writes this page. -->\n"
 COMMANDS = [
-    *("", "related", "search", "decisions", "index", "status"),
-    *("eval run", "eval mine", "eval compare", "setup", "hook", "mcp", "serve"),
+    *("", "related", "search", "file", "decisions", "review", "show", "forget", "index", "status", "stop"),
+    *("setup", "hook", "mcp", "serve", "memory load", "memory status", "memory consolidate"),
+    *("eval run", "eval mine", "eval label", "eval compare"),
 ]
 
 
