@@ -117,7 +117,7 @@ def _recovered(
 
 
 def _keys_of(ticket: Document) -> list[tuple[object, ...]]:
-    """An import can give a ticket a new ID and a new time of creation. A copy that has no word of its own is no loss."""
+    """An import can give a ticket a new ID and a new time of creation. A copy with no word of its own is no loss."""
     texts = (ticket.description, ticket.design, ticket.acceptance_criteria, ticket.notes, ticket.close_reason)
     wording = (ticket.title, *texts, *(comment.text for comment in ticket.comments))
     return [*identities(ticket), *[wording] * bool(ticket.title)]
