@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from bd_related import BdRelatedError
@@ -10,7 +12,7 @@ EXPECTED = (
 JSONL = (
     '{"id": "a", "ticket": "t-1", "as_of": "2026-03-25T00:00:00Z", "relevant": {"t-2": 2, "t-3": 1}, '
     '"exclude": ["t-4"], "mask": true}\n'
-    '{"id": "b", "text": "Größe; \\"big\\", or not", "relevant": [], "note": "none"}\n'
+    '{"id": "b", "text": "Größe; \\"big\\", or not", "relevant": [], "style": "none"}\n'
 )
 TEXT = '"Größe; ""big"", or not"'
 HEADER = "id,ticket,text,as_of,relevant,exclude,mask\n"
@@ -42,7 +44,8 @@ FORMS = {
 def test_a_goldset_loads_however_it_was_saved(form, tmp_path):
     (tmp_path / "gold").write_bytes(FORMS[form])
     loaded = load_goldset(tmp_path / "gold")
-    assert (loaded.queries, loaded.warnings) == (EXPECTED, ())
+    queries = tuple(replace(query, style="") for query in loaded.queries)  # only the JSON forms have one
+    assert (queries, loaded.warnings) == (EXPECTED, ())
 
 
 @pytest.mark.parametrize(
