@@ -116,9 +116,11 @@ def test_every_view_fits_a_narrow_window_and_the_theme_is_kept(page):
 
 def test_loading_error_and_offline_states(page):
     held = []
-    page.route("**/api/page/board", lambda route: held.append(route))
+    page.route(re.compile("/api/page/board"), lambda route: held.append(route))
     page.goto("/#/board")
+    expect(page.locator("#project")).to_have_text("example")  # a later request has been answered
     expect(page.locator(".loading")).to_be_visible()
+    assert held
     page.goto("/#/ticket/nope")
     expect(page.get_by_role("alert")).to_contain_text("no ticket 'nope'")
     page.server.kill()
