@@ -15,7 +15,7 @@ from bd_related.answers.files import edit_drafts
 from bd_related.answers.findings import ASIDE_CHARS, aside
 from bd_related.index.history import load_history
 from bd_related.index.view import View
-from bd_related.text.tokens import count_terms
+from bd_related.retrieval.edits import Edit
 from bd_related.tracker import open_tracker
 
 COMMITS, MOST_FILES = 20, 8
@@ -37,12 +37,11 @@ def replay(root: Path, seed: int) -> None:
     later = [commit for commit in commits[len(commits) // 3 :] if 0 < len(commit.files) <= MOST_FILES]
     for commit in random.Random(seed).sample(later, COMMITS):
         before, ticket = commit.time - 1, owners.get(commit.hash)
-        task = f"{ticket.title}\n{ticket.description[:3000]}" if ticket else ""
+        task = f"{ticket.title}\n{ticket.description}" if ticket else ""
         for path in commit.files:
             change = git("show", "--format=", "-U1", commit.hash, "--", path).partition("@@")[2][:3000]
-            topic = count_terms(f"{task} {change}")
             drafts = edit_drafts(
-                View(snapshot, before), View(history, before), path, topic, ticket.id if ticket else ""
+                View(snapshot, before), View(history, before), Edit(path, change, task), ticket.id if ticket else ""
             )
             row = {"project": root.name, "commit": commit.short_hash, "path": path, "message": commit.message[:500]}
             row |= {"change": change[:1200], "hook": aside([(f"On record for {path}:", draft) for draft in drafts])}

@@ -34,7 +34,6 @@ from bd_related.retrieval.claim import claim_of, claim_time
 from bd_related.retrieval.ranker import rank
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
-from bd_related.text.tokens import count_terms
 from bd_related.times import When, parse_typed, to_seconds
 
 if TYPE_CHECKING:
@@ -50,7 +49,6 @@ if TYPE_CHECKING:
     from bd_related.retrieval.filters import Names
     from bd_related.retrieval.search import Embed
 
-_TOPIC_CHARS = 3000
 _BUILT_AT_ONCE = 1_500_000  # bytes of an export, which take two or three seconds
 _REWRITING = (
     "many tickets have just vanished from the export, as when it is being rewritten; its last good state answers"
@@ -191,13 +189,14 @@ class Tracker:
     def edited(self, path: str, text: str, claimed: str) -> list[Draft[Result]]:
         """What binds an edit with this `text`, by an agent that has `claimed` a ticket. It asks no live bd."""
         from bd_related.answers.files import edit_drafts
+        from bd_related.retrieval.edits import Edit
 
         self._poll(Look.AT_COPY)
         self.bd_interval = float("inf")
         view = self.view(asked=path)[0]
         ticket = view.document(row) if (row := view.snapshot.row_of(claimed)) >= 0 else Document("")
-        topic = count_terms(f"{ticket.title} {ticket.description[:_TOPIC_CHARS]} {text[:_TOPIC_CHARS]}")
-        return edit_drafts(view, self._history_view(view), path, topic, claimed)
+        edit = Edit(path, text, f"{ticket.title}\n{ticket.description}")
+        return edit_drafts(view, self._history_view(view), edit, claimed)
 
     def filed(self, id: str) -> list[Draft[Result]]:
         """The earlier ticket that a new one seems to repeat, if any."""

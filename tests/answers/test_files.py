@@ -138,6 +138,15 @@ def test_the_hook_leans_to_the_claimed_ticket(repository):
     assert "cipher" in edit(repository, "net.py", session="unclaimed").splitlines()[3]
 
 
+def test_a_reason_from_a_wide_commit_is_said_only_when_the_edit_touches_its_subject(repository):
+    reason = "`flush_ledger` fsyncs the journal before the checkpoint, because a torn checkpoint loses postings."
+    commit(repository.root, f"Rework the storage\n\n{reason}", *(f"{name}.py" for name in "abcdef"))
+    indexed(repository)
+    assert edit(repository, "a.py", written="banner = colour('teal')") == ""
+    touching = "def flush_ledger(journal, postings):\n    checkpoint(journal)\n    fsync(journal)"
+    assert reason in edit(repository, "a.py", written=touching, session="another")
+
+
 def test_a_claim_is_answered_once_in_a_session(project):
     project.write(
         *fillers(),

@@ -1,7 +1,7 @@
 """What was decided about some files or folders."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from bd_related.answers.results import Draft, plain_result
 from bd_related.answers.types import Result
 from bd_related.index.view import View
 from bd_related.retrieval.bindings import STRONG, Binding, bindings_of
+from bd_related.retrieval.edits import Edit, bearing_on
 from bd_related.retrieval.paths import touches_of
 from bd_related.retrieval.reversals import latest_first
 
@@ -28,7 +29,7 @@ _LOOKED_AT = 8
 
 def files_brief(view: View, history: View | None, paths: Sequence[str], n: int) -> Brief:
     """Work in progress first, then rules and caveats, then routine changes. Each path gets its turn."""
-    found = [_standing(view, bindings_of(view, history, touches_of(history, path), ())) for path in paths]
+    found = [_standing(view, bindings_of(view, history, touches_of(history, path), routine=True)) for path in paths]
     in_turn = sorted(((place, p, b) for p, own in enumerate(found) for place, b in enumerate(own)), key=lambda e: e[:2])
     at_work = [entry for entry in in_turn if entry[2].view.in_progress[entry[2].row]][:_MOST_AT_WORK]
     drafts: dict[str, Draft[Result]] = {}
@@ -38,21 +39,16 @@ def files_brief(view: View, history: View | None, paths: Sequence[str], n: int) 
     return Brief({"path": " ".join(paths)}, list(drafts.values()), [], None)
 
 
-def edit_drafts(
-    view: View, history: View | None, path: str, topic: Collection[bytes], claimed: str
-) -> list[Draft[Result]]:
+def edit_drafts(view: View, history: View | None, edit: Edit, claimed: str) -> list[Draft[Result]]:
     """Only real decisions, the best first; nothing for a lock file or a file that everything touches."""
-    if _GENERATED.search(path):
+    if _GENERATED.search(edit.path):
         return []
-    touches = touches_of(history, path)
+    touches = touches_of(history, edit.path)
     if history and len(touches.commits) >= max(_HOT_COMMITS, _HOT_SHARE * history.count):
         return []
-    strong = [binding for binding in bindings_of(view, history, touches, topic) if binding.merit >= STRONG]
-    others = [binding for binding in _standing(view, strong) if binding.view.snapshot.id(binding.row) != claimed]
-    return [
-        _draft(replace(b, statements=b.statements[b.merits >= STRONG], merits=b.merits[b.merits >= STRONG]), path)
-        for b in others[:_LOOKED_AT]
-    ]
+    bearing = bearing_on(edit, view, bindings_of(view, history, touches, routine=False))
+    others = [binding for binding in _standing(view, bearing) if binding.document.id != claimed]
+    return [_draft(binding, edit.path) for binding in others[:_LOOKED_AT]]
 
 
 def _standing(view: View, bindings: list[Binding]) -> list[Binding]:
@@ -65,8 +61,7 @@ def _standing(view: View, bindings: list[Binding]) -> list[Binding]:
 
 
 def _best_text(binding: Binding) -> object:
-    best = binding.statements[np.argsort(-binding.merits, kind="stable")[:1]]
-    return tuple(binding.view.snapshot.texts_of(binding.row, best)) or binding.row
+    return binding.texts[binding.merits.argmax()] if binding.texts else binding.row
 
 
 def _draft(binding: Binding, path: str) -> Draft[Result]:

@@ -1,36 +1,32 @@
 """The statements that bind work on a file, each with its merit.
 
-No labels say which statement a file's editor needs, so the weights are set by reading. They are logarithms of odds.
+The weights are set by reading. They are logarithms of odds.
 """
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from bd_related.document import Document
-from bd_related.index.arrays import Floats, Ints, distinct, flagged
+from bd_related.index.arrays import Flags, Floats, Ints, flagged
 from bd_related.index.view import View
 from bd_related.retrieval.paths import Touches, is_within, with_words_of
-from bd_related.text.everyday import everydayness
 from bd_related.text.judgement import Role, is_rule
 from bd_related.text.passages import Field, Passage, passages_of
-from bd_related.text.tokens import count_terms
 from bd_related.times import DAY
 
-_NAMES_IT, _FOCUS, _ON_TOPIC = 1.4, 2.0, 2.4  # how surely a statement is about the file, or about the work on it
+_NAMES_IT, _FOCUS = 1.4, 2.0  # how surely a statement is about the file
 _RULE, _CAVEAT, _DECISION, _OPEN = 2.2, 1.8, 1.2, 0.8
 _CLOSE_REASON, _TASK, _ROUTINE, _EACH_YEAR = 0.5, -1.2, -2.0, -0.4
 _EACH_DOUBLING = -0.45  # of the commits that touched it: among many, some statement sounds binding by chance
 _PROSE_FILE = -0.8  # tickets name a page of documentation to say that they wrote it
-STRONG = 3.0  # such as a rule in a commit of two files, or a decision that names the file and bears on the work
+STRONG = 3.0  # such as a rule in a commit of two files, or a decision in a commit of this file alone
 _TICKET_FOCUS = 0.8  # a ticket speaks of all its commits, so its own text is less surely about one file
 _COMPANION = 0.25  # what a test or a page of documentation counts for among a commit's files
-_EVERYDAY = 0.3
 _MOST_DOCUMENTS = 40  # of each kind, the latest
-_RARE = 0.03  # the share of tickets that a word of the topic may occur in
-_TOPIC_TERMS = 4  # so many shared rare words make a statement wholly on topic
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,9 @@ class Binding:
 
     view: View
     row: int
+    document: Document
     statements: Ints
+    texts: list[str]
     merits: Floats
     touched: bool
 
@@ -47,13 +45,16 @@ class Binding:
     def merit(self) -> float:
         return float(self.merits.max(initial=-np.inf))
 
+    def only(self, kept: Flags) -> "Binding":
+        texts = list(compress(self.texts, kept))
+        return replace(self, statements=self.statements[kept], texts=texts, merits=self.merits[kept])
 
-def bindings_of(view: View, history: View | None, touches: Touches, topic: Collection[bytes]) -> list[Binding]:
-    """The best first. `topic` are the terms of the work at hand. Superseded and reverted work is left out."""
-    rare = _rare(view, sorted(topic))
+
+def bindings_of(view: View, history: View | None, touches: Touches, *, routine: bool) -> list[Binding]:
+    """The best first. Superseded and reverted work is left out; without `routine`, so is all that decides nothing."""
     documents = {row: view.document(row) for row in _candidates(view, touches)}
     found = [
-        _binding(view, row, document, touches, rare)
+        _binding(view, row, document, touches, routine)
         for row, document in documents.items()
         if row not in view.replaced_by
     ]
@@ -63,7 +64,7 @@ def bindings_of(view: View, history: View | None, touches: Touches, topic: Colle
     }
     if history:
         found += (
-            _binding(history, row, history.document(row), touches, rare)
+            _binding(history, row, history.document(row), touches, routine)
             for row in list(orphans.values())[:_MOST_DOCUMENTS]
         )
     return sorted(
@@ -84,15 +85,7 @@ def _candidates(view: View, touches: Touches) -> list[int]:
     return list(dict.fromkeys(rows))
 
 
-def _rare(view: View, terms: list[bytes]) -> set[bytes]:
-    postings = view.snapshot.postings(terms)
-    pairs = distinct(postings.term.astype(np.int64) * view.size + view.snapshot.statement_rows[postings.statement])
-    rows_with = np.bincount(pairs // max(view.size, 1), minlength=len(terms))
-    is_rare = (rows_with <= max(_RARE * view.count, 3)) & (everydayness(terms) < _EVERYDAY)
-    return {term for term, rare in zip(terms, is_rare.tolist(), strict=True) if rare and not term.isdigit()}
-
-
-def _binding(view: View, row: int, document: Document, touches: Touches, rare: set[bytes]) -> Binding | None:
+def _binding(view: View, row: int, document: Document, touches: Touches, routine: bool) -> Binding | None:
     touching = [c for c in document.commits if c.time <= view.until and touches.is_touched_by(c)]
     if touching and all(commit.hash in touches.undone for commit in touching):
         return None
@@ -103,21 +96,22 @@ def _binding(view: View, row: int, document: Document, touches: Touches, rare: s
     prior = _EACH_YEAR * min(age, 2) + _EACH_DOUBLING * np.log2(max(len(touches.commits), 1))
     prior += _PROSE_FILE * next(iter(touches.names)).lower().endswith((".md", ".rst"))
     is_settled = bool(view.closed[row] or view.records[row])
-    merits, named = {}, touches.is_named_in(document.title)
+    merits, texts, named = {}, [], touches.is_named_in(document.title)
     for number, passage, text, role in _statements(view, row, document):
         names_it = touches.is_named_in(text)
         named |= names_it
         about = focus.get(passage.by, 0.0) if passage.from_git else own_focus
         if view.telling[number] and (names_it or about) and passage.by not in touches.undone:
+            force = _force(text, role)
+            if force == _ROUTINE and not routine:
+                continue
             is_outcome = passage.field > Field.NOTES or (
                 is_settled and passage.field >= Field.DESIGN and (view.records[row] or not document.commits)
             )
-            force = _force(text, role)
-            shared = len(rare.intersection(count_terms(text))) if rare and force > 0 else 0
+            texts.append(text)
             merits[number] = (
                 _NAMES_IT * names_it
                 + _FOCUS * about
-                + _ON_TOPIC * min(shared / _TOPIC_TERMS, 1)
                 + force
                 + _TASK * (not is_outcome)
                 + _CLOSE_REASON * (passage.field == Field.CLOSE_REASON)
@@ -125,7 +119,8 @@ def _binding(view: View, row: int, document: Document, touches: Touches, rare: s
             )
     if not merits and not (view.in_progress[row] and (named or touching)):
         return None
-    return Binding(view, row, np.array(list(merits), int), np.array(list(merits.values())), bool(touching))
+    statements = np.array(list(merits), int)
+    return Binding(view, row, document, statements, texts, np.array(list(merits.values())), bool(touching))
 
 
 def _share(files: Collection[str], touches: Touches) -> float:

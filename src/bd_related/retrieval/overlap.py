@@ -11,7 +11,7 @@ from bd_related.retrieval.query import Claim
 _SMALLEST_TRACKER = 30
 _EVERYDAY_DISCOUNT = 0.6  # of the rarity of the commonest words
 _TITLE_SHARE = 0.6  # a word in a ticket's title counts so much for each of its statements
-_MASS_FLOOR = 0.3  # added to a clause's weight, so that two common words are no perfect match
+MASS_FLOOR = 0.3  # added to a clause's weight, so that two common words are no perfect match
 _LENGTH_FLOOR, _USUAL_LENGTH, _LENGTH_POWER = 15, 30, 0.3  # a long statement matches more by chance
 
 
@@ -28,16 +28,21 @@ class ClauseWords:
 
     @property
     def mass(self) -> Floats:
-        mass: Floats = self.weights.sum(axis=1, keepdims=True) + _MASS_FLOOR
+        mass: Floats = self.weights.sum(axis=1, keepdims=True) + MASS_FLOOR
         return mass
+
+
+def rarity_of(view: View, rows_with: Ints, everydayness: Floats) -> Floats:
+    """Of some terms: 1 for one that a single ticket uses, and 0 for one that all use."""
+    size = max(view.count, _SMALLEST_TRACKER) + 1
+    rarity: Floats = np.log(size / np.maximum(rows_with, 1)) / np.log(size) * (1 - _EVERYDAY_DISCOUNT * everydayness)
+    return rarity
 
 
 def clause_words(view: View, claim: Claim) -> ClauseWords:
     matches = claim.matches
     pairs = run_starts(matches.use_term * np.int64(view.size) + view.snapshot.statement_rows[matches.use_statement])
-    rows_with = np.maximum(np.bincount(matches.use_term[pairs], minlength=len(claim.terms)), 1)
-    size = max(view.count, _SMALLEST_TRACKER) + 1
-    rarity = np.log(size / rows_with) / np.log(size) * (1 - _EVERYDAY_DISCOUNT * matches.everydayness)
+    rarity = rarity_of(view, np.bincount(matches.use_term[pairs], minlength=len(claim.terms)), matches.everydayness)
     has = np.zeros((len(claim.clauses), len(claim.terms)), bool)
     for place, clause in enumerate(claim.clauses):
         has[place, clause.terms] = True
