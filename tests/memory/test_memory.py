@@ -13,6 +13,8 @@ import pytest
 from factory import cli, fillers, ticket, wait_until
 from git_repository import git
 
+from bd_related.memory.selection import selected
+
 RULE = "Uploads must never be retried more than five times, because the gateway bans the address."
 TURN = f"I fixed the typo and all 12 tests pass. {RULE} Shall I push?"
 
@@ -74,6 +76,22 @@ def test_a_rule_is_kept_once_dated_with_the_claimed_ticket_and_secrets_are_maske
         assert [file.read_text().count(text) for text in (RULE, "typo", "hunter2", "[masked]")] == [1, 0, 0, 1]
     assert turns.status()["share_kept"] == 0.75
     assert ".claude" not in git(project.root, "status", "--short")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_kept"),
+    [
+        ("We chose SQLite over Postgres.", True),
+        ("Never commit the generated client.", True),
+        ("## Decisions\n- Sessions live in Redis.", True),
+        ("The bank's file ends its day at 23:00, so any later payment stands in the next day's file.", True),
+        ("The build failed because the runner ran out of disk, not because of your change.", False),
+        ("It must be a race, because a print statement makes it go away.", False),
+        ("We could keep the counters in memory instead, if that would be enough.", False),
+    ],
+)
+def test_what_will_still_hold_is_selected_and_not_the_story_of_the_turn(text, is_kept):
+    assert bool(selected(text)) == is_kept
 
 
 def test_a_search_and_a_claim_by_hand_find_a_note_but_no_hook_quotes_it(turns, project):

@@ -1,50 +1,38 @@
 """Which statements at the end of a turn are worth keeping, with no model.
 
-Most of such a text reports what was just done. What is worth keeping is timeless: it says how things are, or must be.
-The weights were set on benchmarks/turns/tuning.jsonl.
+Most of such a text tells what just happened. What is worth keeping is timeless and stands by itself: it says how things
+are, or must be. The weights are logarithms of odds, which `benchmarks/turns.py --fit` gives for the tuning turns.
 """
 
-import re
 from dataclasses import dataclass
 
+from bd_related.memory.signs import signs_of
 from bd_related.sources.notes import Note
-from bd_related.text import cues
 from bd_related.text.harmless import single_line
-from bd_related.text.judgement import Role, is_rule, judge
+from bd_related.text.judgement import Role, is_rule
 from bd_related.text.secrets import masked
 from bd_related.text.statements import statements_of
-from bd_related.text.tokens import is_unspaced
 
 DECISIONS, RULES, CAVEATS, OPEN_POINTS = SECTIONS = ("Decisions", "Rules", "Caveats", "Open points")
 MOST_OF_A_TURN = 6
-_KEPT, _LASTING = 2.0, 2.5
-_CUED, _EACH_SIGN, _LONG, _SHORT, _REPORTS, _ADDRESSES = 1.5, 1.0, 1.0, -1.0, -2.0, -3.0
-_SHORT_WORDS, _LONG_WORDS = 7, 14
-_SIGNS = [
-    cues.Cues(
-        "because, since, so that, so, which, given that, as long as, until, weil, damit, da, porque, ya que",
-        "因为 所以 ため",
-    ),
-    cues.Cues(
-        "only, no, not, never, nobody, cant, cannot, isnt, arent, wont, doesnt, nur, nicht, kein, solo, nunca", "只 不"
-    ),
-    cues.Cues("every, any, anything, all, each, always, whenever, jede, jeder, alle, cada, todos, siempre", "所有 每"),
-    cues.Cues(
-        "stay, stays, staying, remain, remains, keep, keeps, belong, belongs, prefer, prefers, bleibt, bleiben, sigue"
-    ),
-    cues.Cues("we, our, wir, unser, nosotros", "我们"),
-    cues.Cues("if, when, unless, even, while, but, wenn, obwohl, aunque, cuando", "虽然 如果"),
-]
-# The speaker tells of its own steps, or of a state that has just come about.
-_REPORT = re.compile(
-    r"\W*(?:I(?:['’](?:ve|m|ll))?\b(?! (?:won['’]t|will (?:not|always|never)|chose|decided|went with|picked|rejected))"
-    r"|(?!(?:decided|rejected|named|shared|signed|fixed-)\b)[a-z]+(?<!e)ed (?!\w+ (?:is|are)\b)|ich |he |我(?!们)|已)"
-    r"|.*\b(?:pass(?:es|ed|ing)?|works?|working|green|fixed|gone|again|successfully)\b(?: \w+){0,3}\W*$",
-    re.IGNORECASE,
-)
-_ADDRESS = re.compile(
-    r".*[?？]\W*$|\W*(?:let me|want me|shall i|would you|sorry|apolog|thanks|next\b|tested\b)", re.IGNORECASE
-)
+_KEPT, _LASTING = 0.0, 0.5  # from even odds on, a statement is kept
+_WEIGHTS = {
+    "length": 5.2,
+    "settles": 1.7,
+    "of_the_speaker": -1.8,
+    "reports": -1.3,
+    "addresses": -1.8,
+    "points_back": -1.3,
+    "explains_code": -1.5,
+    "limits": 1.0,
+    "is_general": 1.2,
+    "lasts": 1.9,
+    "guesses": -1.7,
+    "of_the_moment": -1.2,
+    "of_a_run": -0.8,
+    "of_the_past": -0.9,
+    "bias": 0.1,
+}
 
 
 @dataclass(frozen=True)
@@ -57,26 +45,24 @@ class Kept:
 
 def selected(text: str) -> list[Kept]:
     """Verbatim but for masked secrets, and in their order."""
-    statements = [(masked(text, (start, end)), role) for start, end, role in statements_of(text) if role >= Role.PLAIN]
+    statements = telling_statements(text)
     merits = [_merit(statement, role) for statement, role in statements]
-    best = sorted(sorted(range(len(merits)), key=lambda place: -merits[place])[:MOST_OF_A_TURN])
-    notes = ((Note(_section(*statements[place]), single_line(statements[place][0])), merits[place]) for place in best)
-    return [Kept(note, merit >= _LASTING and note.section != OPEN_POINTS) for note, merit in notes if merit >= _KEPT]
+    best = sorted(range(len(merits)), key=lambda place: -merits[place])[:MOST_OF_A_TURN]
+    return [_kept(*statements[place], merits[place]) for place in sorted(best) if merits[place] >= _KEPT]
+
+
+def telling_statements(text: str) -> list[tuple[str, Role]]:
+    return [(masked(text, (start, end)), role) for start, end, role in statements_of(text) if role >= Role.PLAIN]
 
 
 def _merit(statement: str, role: Role) -> float:
-    words = cues.plain_words(statement)
-    length = sum(len(word) // 2 if is_unspaced(word) else 1 for word in words)
-    return (
-        _CUED * (role > Role.PLAIN or is_rule(statement))
-        + _EACH_SIGN
-        * (role > Role.PLAIN and judge(statement) == Role.PLAIN)  # it stands under "Decisions:" or the like
-        + _EACH_SIGN * min(sum(sign.found_in(words) for sign in _SIGNS), 2)
-        + _LONG * (length >= _LONG_WORDS)
-        + _SHORT * (length < _SHORT_WORDS and role == Role.PLAIN)
-        + _REPORTS * bool(_REPORT.match(statement))
-        + _ADDRESSES * bool(_ADDRESS.match(statement))
-    )
+    return sum(_WEIGHTS[name] * value for name, value in signs_of(statement, role).items())
+
+
+def _kept(statement: str, role: Role, merit: float) -> Kept:
+    """An open point is soon closed, and a plain fact has to be a clear case."""
+    lasting = role != Role.OPEN and (role > Role.PLAIN or is_rule(statement) or merit >= _LASTING)
+    return Kept(Note(_section(statement, role), single_line(statement)), lasting)
 
 
 def _section(statement: str, role: Role) -> str:
