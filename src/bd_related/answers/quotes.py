@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,8 @@ _ERASED_CHARS = len(" of 2026-01-01, since reopened")
 _LEAD = 40  # characters before the matched words, where a long statement has to be cut at the front
 
 
-class Quotable(NamedTuple):
+@dataclass(frozen=True)
+class Quotable:
     """The statement with this `number`, and its chance of being the one that the reader needs."""
 
     number: int
@@ -35,9 +37,14 @@ class Quotable(NamedTuple):
     span: Span
     chance: float
 
-    @property
+    @cached_property
     def text(self) -> str:
         return masked(self.passage.whole, self.span)
+
+    @cached_property
+    def chars(self) -> int:
+        """How many it takes in an answer, without the label of its field."""
+        return len(quotable(self.text)) + _JOINT_CHARS
 
 
 @dataclass(frozen=True)
@@ -87,11 +94,13 @@ def offer_of(view: View, row: int, numbers: Ints, merits: Floats, *, keep_ending
     is_last_word = flagged(np.array(_last_words(view, numbers)[-1:], int), len(numbers)) & keep_ending
     places += order[((odds >= _FAINT) | is_last_word)[order]][:_MOST_LOOKED_AT].tolist()
     by_wording: dict[str, Quotable] = {}  # a commit often repeats the close reason
-    for place in places:
-        passage, start, end = snapshot.statements[numbers[place]][["passage", "start", "end"]].tolist()
-        found = Quotable(int(numbers[place]), passages[passage - first], (start, end), odds[place] / odds.sum())
+    spans, chances = snapshot.statements[numbers[places]][["passage", "start", "end"]].tolist(), odds / odds.sum()
+    for place, (passage, start, end) in zip(places, spans, strict=True):
+        found = Quotable(int(numbers[place]), passages[passage - first], (start, end), chances[place])
         by_wording.setdefault(re.sub(r"\W+", "", found.passage.whole[start:end].lower()), found)
-    return Offer(document, list(by_wording.values())[:_MOST_OFFERED], required)
+        if len(by_wording) == _MOST_OFFERED:
+            break
+    return Offer(document, list(by_wording.values()), required)
 
 
 def quotes_within(offers: Sequence[Offer], room: int) -> list[Quoted]:
@@ -161,22 +170,18 @@ def _cut(statement: Quotable, width: int, offer: Offer) -> Quotable:
         start += max(first - _LEAD, 0)
     end = min(start + width, end)
     space = whole.rfind(" ", start + width // 2, end + 1)
-    return statement._replace(span=(start, space if space > 0 else end))
+    return replace(statement, span=(start, space if space > 0 else end))
 
 
 def _cost(statements: Sequence[Quotable]) -> int:
-    labels = {(s.passage.field, s.passage.whole): _label_chars(s.passage) for s in statements}
-    return sum(len(quotable(statement.text)) + _JOINT_CHARS for statement in statements) + sum(labels.values())
+    labels = {(s.passage.field, s.passage.whole): _label_chars(s.passage.field, s.passage.erased) for s in statements}
+    return sum(statement.chars for statement in statements) + sum(labels.values())
 
 
-def _label_chars(passage: Passage) -> int:
+@cache
+def _label_chars(field: Field, erased: bool) -> int:
     """The text of a record is labelled "document"."""
-    return (
-        max(len(passage.field.key), len("document"))
-        + SHORT_HASH * passage.from_git
-        + _ERASED_CHARS * passage.erased
-        + _LABEL_CHARS
-    )
+    return max(len(field.key), len("document")) + SHORT_HASH * field.from_git + _ERASED_CHARS * erased + _LABEL_CHARS
 
 
 def _excerpts(offer: Offer, statements: Sequence[Quotable]) -> Quoted:
@@ -186,7 +191,7 @@ def _excerpts(offer: Offer, statements: Sequence[Quotable]) -> Quoted:
         before = stretches[-1] if stretches else None
         if before and before.passage.whole is statement.passage.whole and _only_markers(before, statement):
             span = before.span[0], statement.span[1]
-            stretches[-1] = before._replace(span=span, chance=max(before.chance, statement.chance))
+            stretches[-1] = replace(before, span=span, chance=max(before.chance, statement.chance))
         else:
             stretches.append(statement)
     if not stretches:

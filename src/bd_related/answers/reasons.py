@@ -76,7 +76,8 @@ def clause_in_brief(view: View, claim: Claim, words: ClauseWords, clause: int, r
     if len(text) <= _CLAUSE_CHARS:
         return text
     matches = claim.matches
-    shared = set(matches.use_term[view.snapshot.statement_rows[matches.use_statement] == row].tolist())
+    first, after = view.snapshot.statement_starts[row : row + 2].tolist() if row >= 0 else (0, 0)
+    shared = set(matches.use_term[(matches.use_statement >= first) & (matches.use_statement < after)].tolist())
     weights = {claim.terms[term]: words.own[clause, term] + words.weights[clause, term] for term in shared}
     hits = [(start, end, weights[term]) for start, end, term in term_spans(text) if term in weights]
     if around and around in text:

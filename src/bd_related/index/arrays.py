@@ -3,9 +3,9 @@
 import json
 import mmap
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,19 +19,33 @@ Keys = NDArray[np.uint64]
 Flags = NDArray[np.bool_]  # a yes or no for each row, passage or edge
 
 _BLOCK = 1024**2
+_FEW, _MANY = 16, 1000
+
+
+def positions(ordered: Table, values: Table, side: Literal["left", "right"] = "left") -> Ints:
+    """As `np.searchsorted`, which is several times as fast on many values when they are in order too."""
+    if min(len(ordered), len(values)) < _MANY:
+        return np.searchsorted(ordered, values, side)
+    order, found = np.argsort(values), np.empty(len(values), np.intp)
+    found[order] = np.searchsorted(ordered, values[order], side)
+    return found
 
 
 def find(sorted_keys: Table, keys: Table) -> Ints:
     """The position of each key, or -1."""
     if not len(sorted_keys):
         return np.full(len(keys), -1)
-    at = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
+    at = np.minimum(positions(sorted_keys, keys), len(sorted_keys) - 1)
     return np.where(sorted_keys[at] == keys, at, -1)
 
 
 def contains(members: Table, keys: Table) -> Flags:
     """As `np.isin`, whose first call costs an import of `numpy.ma`."""
-    return find(np.sort(members), keys) >= 0
+    members = distinct(members)
+    if len(members) <= _FEW:
+        among_few: Flags = (members[:, None] == keys).any(axis=0)
+        return among_few
+    return find(members, keys) >= 0
 
 
 def flagged(places: Table, size: int) -> Flags:
@@ -52,8 +66,13 @@ def distinct(values: Table) -> Table:
 
 def repeats(values: Table) -> Ints:
     """How often each element's value occurs."""
-    ordered = np.sort(values)
-    return np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
+    _, kinds, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[kinds]
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """Tables of records end to end: as bytes, which is many times faster than field by field."""
+    return tables[0] if len(tables) == 1 else np.concatenate([t.view(np.uint8) for t in tables]).view(tables[0].dtype)
 
 
 def sum_by(groups: Table, values: Table | None, size: int) -> Floats:

@@ -11,8 +11,8 @@ import numpy as np
 
 from bd_related.cache import key_of
 from bd_related.document import Document
-from bd_related.index.arrays import Flags, Ints, Keys, Table, distinct, find, read_arrays, write_arrays
-from bd_related.index.segment import TYPES, Segment, merge_segments
+from bd_related.index.arrays import Flags, Ints, Keys, Table, distinct, find, joined, read_arrays, write_arrays
+from bd_related.index.segment import NUMBER, TYPES, Segment, merge_segments, number_row
 from bd_related.index.vectors import Vectors
 from bd_related.sources.state import Stamp
 from bd_related.text.mentions import Mentions
@@ -69,7 +69,7 @@ class Snapshot:
 
     @cached_property
     def documents(self) -> Table:
-        return _join([segment.documents for segment in self.segments])
+        return joined([segment.documents for segment in self.segments])
 
     @cached_property
     def passages(self) -> Table:
@@ -82,6 +82,16 @@ class Snapshot:
     @cached_property
     def numbers(self) -> Table:
         return self._joined("numbers", "statement", "statements")
+
+    @cached_property
+    def file_numbers(self) -> Table:
+        """The number of each of the numbered files."""
+        return np.array([number_row(file.number, -1) for file in self.numbered_files], NUMBER)
+
+    @cached_property
+    def file_rows(self) -> Ints:
+        """The row of each numbered file's ticket, or -1."""
+        return self.rows_of(np.array([key_of(file.ticket) for file in self.numbered_files], np.uint64))
 
     @cached_property
     def edges(self) -> Table:
@@ -268,18 +278,13 @@ class Snapshot:
     def _joined(self, name: str, column: str, counted: str) -> Table:
         """One table of all segments, whose `column` numbers the rows of the table `counted`."""
         tables = [getattr(segment, name) for segment in self.segments]
-        joined = _join(tables)
+        whole = joined(tables)
         start, offset = len(tables[0]), 0
         for before, table in zip(self.segments, tables[1:], strict=False):
             offset += len(getattr(before, counted))
-            joined[column][start : start + len(table)] += offset
+            whole[column][start : start + len(table)] += offset
             start += len(table)
-        return joined
-
-
-def _join(tables: list[Table]) -> Table:
-    """As bytes, which is many times faster than field by field."""
-    return tables[0] if len(tables) == 1 else np.concatenate([t.view(np.uint8) for t in tables]).view(tables[0].dtype)
+        return whole
 
 
 def save_snapshot(snapshot: Snapshot, path: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bd_related.cache import key_of
 from bd_related.document import CLOSED, IN_PROGRESS, OPEN, Document, Kind
-from bd_related.index.arrays import Flags, Floats, Table, sum_by
+from bd_related.index.arrays import Flags, Floats, Ints, Table, contains, distinct, sum_by
 from bd_related.index.graph import Graph, chain_ends
 from bd_related.index.segment import Edge
 from bd_related.index.snapshot import Snapshot
@@ -88,9 +88,10 @@ class View:
         """The passages of `among` whose whole field stands, word for word, on many tickets."""
         passages = self.snapshot.passages
         fields = np.sort(passages["field_key"][among & passages["first"]])
-        keys = passages["field_key"][among]
+        later = fields[PASTED_ON - 1 :]
+        pasted = distinct(later[later == fields[: len(later)]])
         repeated = np.zeros(len(among), bool)
-        repeated[among] = np.searchsorted(fields, keys, "right") - np.searchsorted(fields, keys) >= PASTED_ON
+        repeated[among] = contains(pasted, passages["field_key"][among])
         return repeated
 
     @cached_property
@@ -122,6 +123,17 @@ class View:
         snapshot = self.snapshot
         in_reason = self.telling & (self.field == Field.CLOSE_REASON)[snapshot.statement_passages]
         return np.bincount(snapshot.statement_rows[in_reason], minlength=self.size) > 0
+
+    @cached_property
+    def sketches(self) -> Table:
+        """Of each row's task together with its close reason. A row's sketch is a column, which compares far faster."""
+        task, reason = (self.snapshot.documents[name] for name in ("task_sketch", "reason_sketch"))
+        return np.where(self.has_reason[:, None], np.minimum(task, reason), task).T.copy()
+
+    @cached_property
+    def newest_first(self) -> Ints:
+        """All rows. Those of one time are in an order that does not depend on the rows."""
+        return np.lexsort((self.snapshot.documents["key"], -self.created))
 
     def per_row(self, values: Table) -> Floats:
         """Sums a value over each ticket's visible passages."""

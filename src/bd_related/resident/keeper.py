@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from weakref import WeakSet
 
 from filelock import FileLock, Timeout
@@ -27,6 +28,7 @@ from bd_related.store.archive import Archive
 _LOOK_SECONDS = 2.0
 _IDLE_SHARE = 200  # it rests so many times as long as a look took, which keeps it at half a percent of a core
 _BETWEEN_STEPS = 0.15  # `bd-related index` tries the lock every 0.05 s
+_MOST_PAUSES = 8  # for calls, so that a stream of them cannot stop the work
 _RETRY_SECONDS = 60.0
 _OVERLAY = 25  # documents; publishing fewer costs more than tokenizing them again at each change
 _MOST_FOLLOWERS = 3  # words and graph alone, and two models
@@ -47,7 +49,17 @@ class Keeper:
         self._warmed: WeakSet[View] = WeakSet()
         self._archived = float("-inf")
         self._forgotten: str | None = None
+        self._calls: set[int] = set()  # by their threads
         self.busy = True
+
+    @contextlib.contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """No step begins during this call, since the two would share one interpreter."""
+        self._calls.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._calls.remove(threading.get_ident())
 
     def follower(self, model: str | None) -> Follower:
         with self._lock:
@@ -78,7 +90,10 @@ class Keeper:
                     notes.note_failure(source.cache, model, first_line(error))
             if not self.busy:
                 self._asked.wait(max(_LOOK_SECONDS, _IDLE_SHARE * (time.thread_time() - started)))
-            time.sleep(_BETWEEN_STEPS)
+            for _ in range(_MOST_PAUSES):
+                time.sleep(_BETWEEN_STEPS)
+                if not self._calls:
+                    break
 
     def _step(self, source: Source, model: str | None) -> bool:
         """Whether it did anything."""

@@ -162,7 +162,7 @@ class Resident:
             return
         host = _ResidentHost(Caller(Path(request["folder"]), request["environment"]), self._source, self._keeper)
         out, err = (io.TextIOWrapper(io.BytesIO(), name, write_through=True) for name in request["encodings"])
-        with contextlib.suppress(DeclinedError):
+        with contextlib.suppress(DeclinedError), self._keeper.giving_way():
             code = self._run(request["arguments"], host, request["input"], out, err)
             results += [code, out.buffer.getvalue(), err.buffer.getvalue()]
 

@@ -40,10 +40,11 @@ def bearings_of(view: View, pairs: Pairs, weights: Mapping[str, Weights]) -> lis
     chances = chances_of(pairs, weights)
     rows = view.snapshot.statement_rows[pairs.statement]
     totals = np.round(sum_by(rows, chances, view.size), _DIGITS)
-    best = np.lexsort((view.snapshot.documents["key"], -totals))[:_MOST_BEARINGS]
+    likely = np.flatnonzero(totals > 0)
+    best = likely[np.lexsort((view.snapshot.documents["key"][likely], -totals[likely]))][:_MOST_BEARINGS]
     threshold = weights[profile_of("side", pairs)].confidence["chance"]
     bearings = []
-    for row, overturns in latest_first(view, best[totals[best] > 0].tolist(), totals):
+    for row, overturns in latest_first(view, best.tolist(), totals):
         chance = float(max(totals[row], totals[row if overturns is None else overturns]))
         clause = int(np.argmax(sum_by(pairs.clause[rows == row], chances[rows == row], 1)))
         bearings.append(Bearing(row, clause, chance, chance >= threshold, overturns))

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from bd_related.index.arrays import Flags, Floats, Ints, Table
+from bd_related.index.arrays import Flags, Floats, Ints, Table, positions
 from bd_related.index.vectors import BLOCK, Matrix
 from bd_related.index.view import View
 from bd_related.text.passages import Field
@@ -97,6 +97,6 @@ def estimate(values: Floats, known: Flags, lexical: Floats) -> Floats:
     slope = max(float(((x - x.mean()) * (y - y.mean())).sum()), 0.0) / (float(((x - x.mean()) ** 2).sum()) + 1e-9)
     line = y.mean() + slope * (lexical - x.mean())
     x, y = np.sort(x), np.sort(y)
-    rank = (np.searchsorted(x, lexical) + np.searchsorted(x, lexical, "right")) // 2
+    rank = (positions(x, lexical) + positions(x, lexical, "right")) // 2
     blend: Floats = (np.minimum(line, y[-1]) + y[np.minimum(rank, len(y) - 1)]) / 2
     return blend

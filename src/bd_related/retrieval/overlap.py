@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bd_related.index.arrays import Floats, Ints, distinct, run_starts
+from bd_related.index.arrays import Floats, Ints, distinct, flagged, run_starts
 from bd_related.index.view import View
 from bd_related.retrieval.query import Claim
 
@@ -56,13 +56,11 @@ def terms_in(claim: Claim, places: Ints, wanted: Ints) -> Floats:
     `places` says where each use of a term is: in which statement, passage or row.
     """
     ordered = distinct(wanted)
-    column_of = np.full(max(places.max(initial=0), ordered.max(initial=0)) + 1, -1, np.int32)
-    column_of[ordered] = np.arange(len(ordered))
-    columns = column_of[places]
-    uses = np.flatnonzero(columns >= 0)
+    is_wanted = flagged(ordered, max(places.max(initial=0), ordered.max(initial=0)) + 1)
+    uses = np.flatnonzero(is_wanted.take(places))
     found = np.zeros((len(claim.terms), len(ordered)))
-    found[claim.matches.use_term[uses], columns[uses]] = 1
-    matrix: Floats = found if np.array_equal(ordered, wanted) else found[:, column_of[wanted]]
+    found[claim.matches.use_term[uses], np.searchsorted(ordered, places[uses])] = 1
+    matrix: Floats = found if np.array_equal(ordered, wanted) else found[:, np.searchsorted(ordered, wanted)]
     return matrix
 
 

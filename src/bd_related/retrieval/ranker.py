@@ -122,7 +122,7 @@ def weighted_sum(weights: Mapping[str, float], values: Mapping[str, Floats]) -> 
 
 def _spread_over_epics(view: View, scores: Floats, among: Flags) -> Floats:
     """A large epic has many tickets on one subject, which would push an older answer off the list."""
-    rows = np.flatnonzero(among)
+    rows = np.flatnonzero(among & (scores >= np.sort(scores[among])[-_SPREAD_AMONG:].min(initial=np.inf)))
     rows = rows[np.lexsort((view.snapshot.documents["key"][rows], -scores[rows]))][:_SPREAD_AMONG]
     spread, seen = scores.copy(), Counter[int]()
     for row in rows.tolist():
@@ -158,15 +158,13 @@ def _with_reversals_first(view: View, places: Iterator[_Place], scores: Floats) 
 
 def _without_crowds(view: View, candidates: Candidates, scores: Floats, eligible: Flags) -> Iterator[_Place]:
     """Rows from the best down; the newer ticket wins a tie. A crowd of near-copies takes one place."""
-    documents = view.snapshot.documents
-    rows = np.flatnonzero(eligible)
-    rows = rows[np.lexsort((documents["key"][rows], -view.created[rows], -scores[rows]))]
-    sketches = documents["task_sketch"][rows]
-    sketches = np.where(view.has_reason[rows, None], np.minimum(sketches, documents["reason_sketch"][rows]), sketches)
+    rows = view.newest_first[eligible[view.newest_first]]
+    rows = rows[np.argsort(-scores[rows], kind="stable")]
     left = np.ones(len(rows), bool)
     for place, row in enumerate(rows.tolist()):
         if left[place]:
-            alike = left & ((sketches == sketches[place]).sum(axis=1) >= _NEAR_COPY * SKETCH_SIZE)
+            in_common = (view.sketches == view.sketches[:, [row]]).sum(axis=0, dtype=np.uint8)
+            alike = left & (in_common[rows] >= _NEAR_COPY * SKETCH_SIZE)
             if alike.sum() < _CROWD or candidates.asked_for[row]:
                 left[place] = False
                 yield _Place(row, row, ())

@@ -35,6 +35,10 @@ class Field(IntEnum):
     def key(self) -> str:
         return "close_reason" if self == Field.STOCK_REASON else self.name.lower()
 
+    @property
+    def from_git(self) -> bool:
+        return self in (Field.COMMIT, Field.FILES)
+
 
 @dataclass(frozen=True, slots=True)
 class Passage:
@@ -54,7 +58,7 @@ class Passage:
 
     @property
     def from_git(self) -> bool:
-        return self.field in (Field.COMMIT, Field.FILES)
+        return self.field.from_git
 
 
 def passages_of(document: Document) -> list[Passage]:

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bd_related.cache import key_of
-from bd_related.index.arrays import Flags, Floats, Ints, Table, distinct, flagged
-from bd_related.index.segment import NUMBER, number_row
+from bd_related.index.arrays import Flags, Floats, Ints, Table, distinct, flagged, joined
 from bd_related.index.view import View
 from bd_related.retrieval.query import Claim
 from bd_related.text.numbers import LONG, Number
@@ -37,23 +35,19 @@ class KnownNumbers:
         stated = snapshot.numbers
         statements = stated["statement"]
         is_others = snapshot.statement_rows[statements] != claim.row
-        stated = stated[view.visible_statements[statements] & is_others & ~stated["next"]]
+        stated = stated.compress(view.visible_statements[statements] & is_others & ~stated["next"])
         passages = snapshot.statement_passages[stated["statement"]]
-        files = {
-            place: file
-            for place, file in enumerate(snapshot.numbered_files)
-            if file.time <= view.until and file.ticket != claim.ticket.id
-        }
-        owners = snapshot.rows_of(np.array([key_of(file.ticket) for file in files.values()], np.uint64))
-        in_files = np.array([number_row(file.number, -1) for file in files.values()], NUMBER)
-        self._table = np.concatenate((stated, in_files))
+        added = np.array([file.time for file in snapshot.numbered_files])
+        files = np.flatnonzero((added <= view.until) & (snapshot.file_rows != claim.row))
+        owners = snapshot.file_rows[files]
+        self._table = joined([stated, snapshot.file_numbers.take(files)])
         self.value: Table = self._table["value"].copy()
         self.label: Table = self._table["label"].copy()
         self.shape: Table = self._table["shape"].copy()
         self.padded: Flags = self._table["padded"].copy()
         self.marked: Flags = self._table["marked"].copy()
-        self.file: Ints = np.append(np.full(len(stated), -1), np.array(list(files), int))
-        self.time: Floats = np.append(snapshot.passages["visible"][passages], [file.time for file in files.values()])
+        self.file: Ints = np.append(np.full(len(stated), -1), files)
+        self.time: Floats = np.append(snapshot.passages["visible"][passages], added[files])
         self.row: Ints = np.append(snapshot.passage_rows[passages], np.where(view.exists[owners], owners, -1))
         # A description only plans a number; what a ticket took stands in its outcome.
         self.in_outcome: Flags = np.append(view.field[passages] >= Field.NOTES, np.ones(len(files), bool))

@@ -104,6 +104,8 @@ def _plans(
 
 def _things_needed(claim: Claim, clause: int, text: str) -> Iterator[_Need]:
     """The nouns just after a word such as "new" or "a"."""
+    if not any(cue.found_in(cues.plain_words(text)) for cue in (cues.NEEDS, cues.ANY_ONE)):
+        return
     for start, end, term in term_spans(text) if not text.isascii() else ():
         before = [text[max(start - _UNSPACED_REACH, 0) : start]]
         if is_unspaced(text[start:end]) and cues.NEEDS.found_in(before) and term in claim.terms:

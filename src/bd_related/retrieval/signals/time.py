@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bd_related.index.arrays import Floats
+from bd_related.index.arrays import Floats, positions
 from bd_related.index.view import View
 from bd_related.retrieval.query import Claim
 from bd_related.times import HOUR
@@ -32,5 +32,5 @@ def claim_open_when_filed(view: View, claim: Claim) -> Floats:
 
 def _nearness(claim: Claim, gaps: Floats) -> Floats:
     """By rank and not by the clock, since one tracker files in an hour what another does in a month."""
-    nearer = np.searchsorted(np.sort(gaps[claim.allowed]), gaps, "right")
+    nearer = positions(np.sort(gaps[claim.allowed]), gaps, "right")
     return np.maximum(1 - np.log(np.maximum(nearer, 1)) / _FAR, 0)
