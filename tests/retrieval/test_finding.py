@@ -30,6 +30,17 @@ def test_a_search_that_shares_no_word_is_found_by_meaning(example):
     assert "velo-k4k" in ids(example.open(vectors=True).search("location history retention", 3))
 
 
+def test_one_sentence_on_another_subject_counts_by_its_own_meaning(example):
+    routine = "Rotated the staging certificates and renamed the deploy job. The nightly backup now runs at four. " * 3
+    aside = ticket("velo-new", "TLS rotation", reason=f"{routine}Dogs may not be carried in the basket.", on=81)
+    example.write(*example_records(), aside).json("index")
+    results = example.open(vectors=True).search("pets on board", 50, explain=True).results
+    weights = shipped_weights()["search"].signals
+    [shares] = [result.signals for result in results if result.id == "velo-new"]
+    sentence, passage = (shares.get(name, 0) / weights[name] for name in ("meaning", "decision_meaning"))
+    assert sentence > 1.5 * passage
+
+
 def test_a_ticket_without_a_vector_can_rank_first(example):
     twin = ticket("velo-new", "Remarks that riders leave after a ride", reason="A remark is a nullable column.", on=81)
     tracker = example.write(*example_records(), twin).open(vectors=True)

@@ -8,7 +8,7 @@ import numpy as np
 from bd_related import limits
 from bd_related.cache import key_of
 from bd_related.errors import BdRelatedError
-from bd_related.index.arrays import Flags, Floats, flagged
+from bd_related.index.arrays import Flags, Floats, flagged, max_by
 from bd_related.index.segment import Edge
 from bd_related.index.snapshot import Postings
 from bd_related.index.vectors import Matrix
@@ -25,6 +25,8 @@ _MOST_READ, _MOST_HIGHLIGHTED = 30, 50  # words whose other forms are looked for
 # Of the words that might be names, only the first few are looked up, and only under the shortest prefixes.
 _MOST_NAMES, _MOST_PREFIXES = 20, 3
 _PASSAGE_DAMPING, _USUAL_PASSAGE = 0.3, 80  # BM25 with k1 = 0.6 and b = 0.5, chosen on the goldsets; a length in terms
+_PROMISING = 300  # passages by meaning, and as many by words, whose single statements are compared
+_MOST_AHEAD = 1.0  # of a statement over its passage; in a tiny tracker the unit below can be next to nothing
 _CLOSENESS_UNIT = 5  # standard deviations above the mean, so that one set of weights serves every model
 
 
@@ -55,7 +57,8 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
     allowed &= ~view.rows(exclude)
     term_weights = np.ones(len(terms) + len(ids))
     vector = _vector_of(view, text, embed)
-    closeness, embedded = _closeness(view, vector)
+    passage_words = _passage_words(matches)
+    closeness, statement_closeness, embedded = _closeness(view, vector, passage_words)
     return Search(
         text=text,
         terms=terms,
@@ -72,9 +75,10 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
         asked_for=asked_for & allowed,
         with_the_name=_with_the_name(view, text, terms, matches),
         bm25=relative(matches.bm25(term_weights), allowed),
-        passage_words=_passage_words(matches),
+        passage_words=passage_words,
         vector=vector,
         closeness=closeness,
+        statement_closeness=statement_closeness,
         embedded=embedded,
     )
 
@@ -124,16 +128,28 @@ def _vector_of(view: View, text: str, embed: Embed | None) -> Matrix | None:
     return embed(" ".join(text.split()))
 
 
-def _closeness(view: View, vector: Matrix | None) -> tuple[Floats | None, Flags]:
-    """Each passage's cosine with the text, and the passages for which it is known."""
+def _closeness(view: View, vector: Matrix | None, words: Floats) -> tuple[Floats | None, Floats | None, Flags]:
+    """Each passage's cosine with the text, that of its closest statement, and the passages for which they are known."""
     snapshot = view.snapshot
     if snapshot.vectors is None or vector is None:
-        return None, np.zeros(len(view.field), bool)
+        return None, None, np.zeros(len(view.field), bool)
     known = (snapshot.passage_vectors >= 0) & view.visible
     cosines = np.zeros(len(known))
     cosines[known] = snapshot.vectors.dot(snapshot.passage_vectors[known], vector)
-    unit = _CLOSENESS_UNIT * max(cosines[known].std(), 1e-3)
-    return np.where(known, (cosines - cosines[known].mean()) / unit, 0.0), known
+    promising = known & (_highest(np.where(known, cosines, -1.0)) | _highest(words))
+    statements = np.flatnonzero(promising[snapshot.statement_passages] & view.telling)
+    by_statement = snapshot.vectors.dot(snapshot.vectors_of(statements), vector)
+    best = np.where(promising, max_by(snapshot.statement_passages[statements], by_statement, len(known)), cosines)
+    mean, unit = cosines[known].mean(), _CLOSENESS_UNIT * max(cosines[known].std(), 1e-3)
+    closeness = known * (cosines - mean) / unit
+    return closeness, np.minimum(known * (best - mean) / unit, closeness + _MOST_AHEAD), known
+
+
+def _highest(values: Floats) -> Flags:
+    """Those that tie with the last are left out, so that the order of rows does not matter."""
+    last = np.sort(values)[-_PROMISING - 1] if len(values) > _PROMISING else -np.inf
+    highest: Flags = values > last
+    return highest
 
 
 def _id_shaped_names(view: View, text: str, terms: list[bytes]) -> Iterator[tuple[int, str]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bd_related.index.arrays import Floats, max_by
+from bd_related.index.arrays import Flags, Floats, max_by
 from bd_related.index.view import View
 from bd_related.retrieval.cosines import estimate
 from bd_related.retrieval.matches import relative
@@ -16,19 +16,24 @@ def claim_meaning(view: View, claim: Claim) -> Floats:
 
 
 def search_meaning(view: View, search: Search) -> Floats:
-    return _closest(view, search, Field.TITLE)
+    """One sentence answers it, whatever the rest of its passage is about."""
+    return _closest(view, search, search.statement_closeness, view.field >= Field.TITLE)
+
+
+def search_task_meaning(view: View, search: Search) -> Floats:
+    return _closest(view, search, search.closeness, view.field <= Field.DESCRIPTION)
 
 
 def search_decision_meaning(view: View, search: Search) -> Floats:
-    return _closest(view, search, Field.DESIGN)
+    return _closest(view, search, search.closeness, view.field >= Field.DESIGN)
 
 
-def _closest(view: View, search: Search, first: Field) -> Floats:
-    """The best passage from field `first` on. Where one has no vector yet, the words speak for it."""
-    if search.closeness is None:
+def _closest(view: View, search: Search, closeness: Floats | None, among: Flags) -> Floats:
+    """The best of each row's passages in `among`. Where one has no vector yet, the words speak for it."""
+    if closeness is None:
         return np.zeros(view.size)
-    wanted = (view.field >= first) & (view.snapshot.passages["text_key"] > 0)
-    best = max_by(view.snapshot.passage_rows, search.closeness * wanted, view.size)
+    wanted = among & (view.snapshot.passages["text_key"] > 0)
+    best = max_by(view.snapshot.passage_rows, closeness * wanted, view.size)
     waiting = view.per_row(wanted & ~search.embedded) > 0
     if not waiting.any():
         return best
