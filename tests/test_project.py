@@ -15,21 +15,8 @@ from factory import ROOT, cli
 PACKAGE = ROOT / "src/bd_related"
 LAYERS = [
     *("errors", "limits", "times", "files", "locks", "cache", "caller", "document", "text", "sources", "embed"),
-    *(
-        "store",
-        "index",
-        "retrieval",
-        "answers",
-        "host",
-        "tracker",
-        "eval",
-        "memory",
-        "resident",
-        "agents",
-        "web",
-        "cli",
-    ),
-    "__main__",
+    *("store", "index", "retrieval", "answers", "host", "watcher", "tracker", "eval", "memory", "resident", "agents"),
+    *("web", "cli", "__main__"),
 ]
 
 

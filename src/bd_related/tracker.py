@@ -6,8 +6,6 @@ A claim imports only what it needs, so the other methods import their own parts.
 from __future__ import annotations
 
 import os
-import threading
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -20,21 +18,19 @@ from bd_related.answers.claims import Brief, answer_of, brief_of
 from bd_related.answers.render import BUDGET
 from bd_related.answers.results import Draft
 from bd_related.answers.types import Answer, Result
-from bd_related.cache import prepare
 from bd_related.document import Document
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
 from bd_related.host import Host
-from bd_related.index import notes
 from bd_related.index.resolve import resolve
 from bd_related.index.view import View
-from bd_related.locks import is_held
 from bd_related.retrieval.candidates import claim_candidates, search_candidates
 from bd_related.retrieval.claim import claim_of, claim_time
 from bd_related.retrieval.ranker import rank
 from bd_related.sources.source import Source
-from bd_related.sources.state import Look, SourceState
+from bd_related.sources.state import Look
 from bd_related.times import When, parse_typed, to_seconds
+from bd_related.watcher import Watcher
 
 if TYPE_CHECKING:
     from bd_related.answers.decisions import Decisions, Listing
@@ -44,15 +40,7 @@ if TYPE_CHECKING:
     from bd_related.answers.status import Indexed, Status
     from bd_related.answers.why_not import WhyNot
     from bd_related.index.build import Progress
-    from bd_related.index.history import History
-    from bd_related.index.snapshot import Snapshot
     from bd_related.retrieval.filters import Names
-    from bd_related.retrieval.search import Embed
-
-_BUILT_AT_ONCE = 1_500_000  # bytes of an export, which take two or three seconds
-_REWRITING = (
-    "many tickets have just vanished from the export, as when it is being rewritten; its last good state answers"
-)
 
 
 def open_tracker(
@@ -81,24 +69,12 @@ def open_tracker(
     return Tracker(source, name, host, start)
 
 
-class Tracker:
-    """Every call sees the tracker as it is then. Safe to share between threads. Public: `related`, `search`, `file`.
-
-    `model` is None for words and graph alone. A live bd is asked at most once in `bd_interval` seconds.
-    `stale` is what the warnings of the last answer said of an old or partial copy.
-    """
+class Tracker(Watcher):
+    """Every call sees the tracker as it is then, from any thread. Public: `related`, `search`, `file`."""
 
     def __init__(self, source: Source, model: str | None, host: Host, directory: Path) -> None:
+        super().__init__(source, model, host)
         self._directory = directory
-        self.source = source
-        self.model = model
-        self.bd_interval = 0.0
-        self.stale = ""
-        self._host = host
-        self._follower = host.follower(source, model)
-        self._lock = threading.RLock()
-        self._state: SourceState | None = None
-        self._polled = float("-inf")
 
     def related(
         self, id: str, n: int = 3, *, as_of: When = None, unlinked: bool = False, explain: bool = False
@@ -271,11 +247,6 @@ class Tracker:
 
         return detail_of(*self._find(id))
 
-    def fresh_view(self) -> View:
-        """However lately a live bd was asked."""
-        self._polled = float("-inf")
-        return self.view()[0]
-
     def status(self) -> Status:
         from bd_related.answers.status import status_of
 
@@ -295,64 +266,12 @@ class Tracker:
         status = replace(status, warnings=[*self.news(), *unsaid, *status.warnings])
         return Indexed(**vars(status), embedded=embedded)
 
-    def view(self, as_of: When = None, *, unattended: bool = False, asked: str = "") -> tuple[View, list[str]]:
-        """The tracker now or at `as_of`, with the warnings that an answer from it should carry.
-
-        An `unattended` look, which nobody asked for, never risks locking out an agent's bd. `asked` is the ID or the
-        search, for which a hurried caller gets a partial view while the first index is being built.
-        """
-        until = to_seconds(as_of)
-        with self._lock:
-            if self._must_poll(unattended):
-                self._poll(Look.FOR_CHANGES)
-            state = self.state
-            if asked and (partial := self._first_look(asked)):
-                self.stale = state.stale or partial.warnings[0]
-                return View(partial, until, with_notes=not self._host.caller.unasked), [
-                    *state.warnings,
-                    *partial.warnings,
-                ]
-            view = self._follower.view(state, until, with_notes=not self._host.caller.unasked)
-            snapshot, cache = view.snapshot, self.source.cache
-            self._host.attend(self.source, self.model, behind=self._is_behind(view))
-            in_background = self._host.works_in_background(self.source)
-            note = self._follower.unsaved or notes.vector_note(cache, self.model, snapshot, in_background=in_background)
-            rewriting = _REWRITING * (snapshot.stamp.export != state.stamp.export)
-            self.stale = rewriting or state.stale
-            return view, [
-                *state.warnings,
-                *snapshot.warnings,
-                *filter(None, [snapshot.archive_warning, rewriting, note]),
-            ]
-
-    @property
-    def state(self) -> SourceState:
-        """Of the source, at the last look."""
-        self._state = self._state or self.source.poll()
-        return self._state
-
-    def embedder(self, view: View, warnings: list[str]) -> Embed:
-        """Uses the very model that made the view's vectors, and never a connection. A failure becomes a warning."""
-        from bd_related.embed.loading import embed_query
-
-        vectors = view.snapshot.vectors
-        return lambda text: embed_query(vectors.model, text, warnings) if vectors else None
-
     def _commits(self, view: View, warnings: list[str]) -> View:
         """The history in place of the tickets. A commit's hash is no ID for `bd show`, so the two are never mixed."""
         if history := self._history_view(view):
             return history
         warnings.append("no commits have been read; `bd-related index` reads them, unless `commits = false` is set")
         return view
-
-    def _history_view(self, view: View) -> View | None:
-        history = self._history()
-        if history is None:
-            return None
-        return history.view if view.as_of is None else View(history.snapshot, view.as_of)
-
-    def _history(self) -> History | None:
-        return self._follower.history() if self.state.stamp.commits else None
 
     def _find(self, id: str, as_of: When = None) -> tuple[View, int, list[str]]:
         """An ID that is not here may be routed to another tracker, or be newer than the last look at a live bd."""
@@ -377,42 +296,6 @@ class Tracker:
     def _beside(self, other: Source) -> Tracker:
         return Tracker(
             other, self.model and choose_model(None, other.cache, self._host.caller), self._host, self._directory
-        )
-
-    def _poll(self, look: Look) -> None:
-        try:
-            self._state, self._polled = self.source.poll(look), time.monotonic()
-        except BdRelatedError:
-            if self.source.live:  # an export that is too long for a query may well end in the background
-                self._host.attend(self.source, self.model, behind=True)
-            raise
-
-    def _must_poll(self, unattended: bool) -> bool:
-        if self._state is None or not self.source.live:
-            return True
-        return time.monotonic() - self._polled >= self.bd_interval and not (unattended and self._state.exclusive)
-
-    def _first_look(self, asked: str) -> Snapshot | None:
-        """None when there is an index, when one is quickly built, or when nobody else would build it."""
-        if not self._host.hurried or self._follower.has_snapshot:
-            return None
-        if not self._host.works_in_background(self.source) and not is_held(self.source.cache):
-            return None
-        self._host.attend(self.source, self.model, behind=True)
-        export = self.state.read_export()
-        if sum(map(len, export.lines)) <= _BUILT_AT_ONCE or not prepare(self.source.cache):
-            return None
-        from bd_related.index.first_look import first_look
-
-        return first_look(self.state, export, asked)
-
-    def _is_behind(self, view: View) -> bool:
-        if self._follower.unsaved:
-            return False
-        if self._follower.has_overlay or self.state.export_due or view.snapshot.history != self.state.git_stamp:
-            return True
-        return (
-            bool(self.model) and view.snapshot.needs_embedding and notes.last_failure(self.source.cache, self.model)[1]
         )
 
 
