@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from bd_related.eval.solvers import fit_logistic
-from bd_related.memory.selection import selected, telling_statements
+from bd_related.memory.reading import standalone_statements
+from bd_related.memory.selection import selected
 from bd_related.memory.signs import signs_of
 
 RIDGE = 1.0
@@ -32,7 +33,7 @@ def print_scores(turns: list[dict]) -> None:
 def print_weights(turns: list[dict]) -> None:
     signs, labels = [], []
     for turn in turns:
-        for statement, role in telling_statements(turn["text"]):
+        for statement, role in standalone_statements(turn["text"]):
             signs.append(signs_of(statement, role))
             labels.append(any(statement in label or label in statement for label in turn["keep"]))
     features = np.array([list(row.values()) for row in signs])

@@ -216,3 +216,32 @@ def test_five_agents_at_once_and_kills_lose_no_line(turns, project):
     turns.end("Done.")
     lasting = turns.settled() + "".join(path.read_text() for path in turns.long.parent.glob("retired-*"))
     assert [(turns.today.read_text().count(text), text in lasting) for text in said] == [(1, True)] * 30
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        ("Things we must never do:\n\n- Store card numbers", ["Things we must never do: Store card numbers"]),
+        ("**Don't:**\n- Use floats for prices", ["Don't: Use floats for prices"]),
+        ("There are two options:\n\n1. Use Stripe coupons.\n2. Keep our own table, since we must support PayPal.", []),
+        ("| Question | Decision |\n|---|---|\n| Cache | none |", []),
+    ],
+)
+def test_an_item_is_never_kept_against_the_sense_of_its_list(text, notes):
+    assert [kept.note.text for kept in selected(text)] == notes
+
+
+def test_of_one_days_notes_in_two_sections_the_change_wins(turns, project):
+    turns.end("I went with Postgres rather than Redis for redemption counts, since they must survive a restart.")
+    turns.end("We now keep redemption counts in Redis instead of Postgres, because row locks slowed down checkout.")
+    assert project.json("memory", "consolidate")["retired"]["reversed"] == 1
+    assert "We now keep" in turns.long.read_text()
+
+
+def test_indented_lines_stay_with_their_note_and_own_lines_do_not_crowd_out_a_new_one(turns, project):
+    (project.beads / "related.toml").write_text("memory_lines = 20")
+    own = "- Use pnpm,\n  not npm.\n  - except in the legacy admin\n" + "".join(f"- Own {n}\n" for n in range(20))
+    turns.long.write_text(turns.long.read_text() + own)
+    turns.end(TURN)
+    loaded = project.run("memory", "load").stdout
+    assert ("- Use pnpm, not npm. - except in the legacy admin\n" in loaded, RULE in loaded) == (True, True)

@@ -17,10 +17,11 @@ _SAME = 0.8  # of the weight of both notes' words
 _SAME_MATTER, _FEWEST_SHARED = 0.5, 1.5  # of an earlier note's weight; and in telling words
 _TELLING = 0.5  # the weight from which a word that one note has in place of another's makes them two
 _LEFT_FULL = 0.8  # of the limit, so that the next note does not start it again
+_ALWAYS_KEPT = 0.2  # of the limit: the latest notes, even where a person's own lines fill the file
 _GIVING_UP = cues.Cues("instead, stop using, stopped using, rather than, stattdessen")
 _REJECTED = re.compile(r"\b(?:instead of|rather than|in place of|statt|en lugar de|en vez de)\b(.*)", re.IGNORECASE)
-_NEGATION = cues.Cues(
-    "not, no, never, dont, cant, cannot, isnt, arent, wont, without, nicht, kein, nie, sin, nunca", "不 没"
+_CHANGE = cues.Cues(
+    "now, no longer, any more, anymore, switched, back, jetzt, nicht mehr, ahora, ya no", "现在 不再 改为"
 )
 
 
@@ -38,11 +39,12 @@ def consolidate(memory: Memory, most_lines: int, day: str) -> dict[str, int]:
     for place, note in enumerate(notes):
         if any(is_repeat(note, later) for later in notes[place + 1 :]):
             leaving[note] = REPEATS
-        elif any(_reverses(later, note) for later in notes[place + 1 :]):
+        elif any(_overturns(other, note, is_below=at > place) for at, other in enumerate(notes) if at != place):
             leaving[note] = REVERSED
     if len(lines) - len(leaving) > most_lines:
-        staying = sorted((note for note in notes if note not in leaving), key=lambda note: note.section == RULES)
-        leaving |= dict.fromkeys(staying[: len(lines) - len(leaving) - int(_LEFT_FULL * most_lines)], OLD)
+        older = [note for note in notes if note not in leaving][: -max(int(_ALWAYS_KEPT * most_lines), 1)]
+        older.sort(key=lambda note: note.section == RULES)
+        leaving |= dict.fromkeys(older[: len(lines) - len(leaving) - int(_LEFT_FULL * most_lines)], OLD)
     retired = memory.folder / f"{RETIRED}{day}.md"
     moved = [replace(note, section=reason) for note, reason in leaving.items()]
     there = set(notes_of(retired))  # after a kill between these two steps
@@ -62,6 +64,14 @@ def is_repeat(one: Note, other: Note) -> bool:
         any(w >= _TELLING and t not in b for t, w in a.items()) for a, b in ((ours, theirs), (theirs, ours))
     )
     return not swaps_a_word and _particulars(one.text) == _particulars(other.text)
+
+
+def _overturns(other: Note, note: Note, *, is_below: bool) -> bool:
+    """Nothing tells which of a day's notes in two sections came first, so there the wording has to."""
+    if other.day != note.day or other.section == note.section:
+        return is_below and _reverses(other, note)
+    changes = [_CHANGE.found_in(cues.plain_words(each.text)) for each in (other, note)]
+    return _reverses(other, note) and (changes == [True, False] or not _reverses(note, other))
 
 
 def _reverses(later: Note, earlier: Note) -> bool:
@@ -93,7 +103,7 @@ def _telling(weights: dict[bytes, float]) -> set[bytes]:
 
 
 def _is_negated(text: str) -> bool:
-    return _NEGATION.found_in(cues.plain_words(text))
+    return cues.NEGATION.found_in(cues.plain_words(text))
 
 
 def _particulars(text: str) -> tuple[object, ...]:

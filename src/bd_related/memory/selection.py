@@ -6,12 +6,11 @@ are, or must be. The weights are logarithms of odds, which `benchmarks/turns.py 
 
 from dataclasses import dataclass
 
+from bd_related.memory.reading import standalone_statements
 from bd_related.memory.signs import signs_of
 from bd_related.sources.notes import Note
 from bd_related.text.harmless import single_line
 from bd_related.text.judgement import Role, is_rule
-from bd_related.text.secrets import masked
-from bd_related.text.statements import statements_of
 
 DECISIONS, RULES, CAVEATS, OPEN_POINTS = SECTIONS = ("Decisions", "Rules", "Caveats", "Open points")
 MOST_OF_A_TURN = 6
@@ -45,14 +44,10 @@ class Kept:
 
 def selected(text: str) -> list[Kept]:
     """Verbatim but for masked secrets, and in their order."""
-    statements = telling_statements(text)
+    statements = list(standalone_statements(text))
     merits = [_merit(statement, role) for statement, role in statements]
     best = sorted(range(len(merits)), key=lambda place: -merits[place])[:MOST_OF_A_TURN]
     return [_kept(*statements[place], merits[place]) for place in sorted(best) if merits[place] >= _KEPT]
-
-
-def telling_statements(text: str) -> list[tuple[str, Role]]:
-    return [(masked(text, (start, end)), role) for start, end, role in statements_of(text) if role >= Role.PLAIN]
 
 
 def _merit(statement: str, role: Role) -> float:

@@ -1,7 +1,7 @@
 """The format of the Markdown memory, whose lines are **notes**, and reading them as documents."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -65,13 +65,24 @@ def format_of(text: str) -> int:
 
 
 def notes_in(text: str) -> Iterator[tuple[int, Note]]:
-    """With the number of its line, from 0. Any line but a heading or a comment is one."""
+    """With the number of its line, from 0. Any line but a heading or a comment is one, with those indented below it."""
     section = ""
-    for number, line in enumerate(text.split("\n")):
+    for number, line in _unwrapped(text):
         if line.startswith("#"):
             section = line.strip("# ") if line.startswith("##") else ""
         elif not line.startswith("<!--") and (found := _NOTE.match(line.replace(_COPIED, ""))):
             yield number, Note(section, found[3], found[1] or "", found[2] or "", _COPIED in line)
+
+
+def _unwrapped(text: str) -> Iterable[tuple[int, str]]:
+    lines: dict[int, str] = {}
+    last = 0
+    for number, line in enumerate(text.split("\n")):
+        if line[:1].isspace() and line.strip() and lines.get(last, "").startswith(("- ", "* ", "+ ")):
+            lines[last] += f" {line.strip()}"
+        elif line.strip():
+            lines[last := number] = line
+    return lines.items()
 
 
 def read_notes(root: Path, files: list[Path]) -> list[Document]:

@@ -46,6 +46,12 @@ OPEN = Cues(
     más adelante, pas encore, reste à, plus tard, пока не, ещё не, еще не, осталось, остаётся, отложено, позже""",
     "尚未 暂未 待定 待办 后续 遗留 暂缓 仍需 还需 未完成 未实现 未対応 未実装 今後 別途 保留中 残課題 スコープ外",
 )
+# With one of these, a clause that has a word of the list above tells of something that is open no longer.
+DONE = Cues(
+    """added, removed, updated, changed, fixed, resolved, implemented, completed, delivered, confirmed, filed, nothing,
+    none, no open, no remaining, behoben, entfernt, erledigt, resuelto, eliminado""",
+    "已",
+)
 CAVEAT = Cues(
     """caveat, caveats, warning, beware, careful, caution, gotcha, pitfall, watch out, heads up, be aware,
     note that, keep in mind, bear in mind, important, limitation, limitations, risk, risks, risky, trade off,
@@ -86,6 +92,11 @@ RULE = Cues(
     "必须 禁止 不得 不能 一律 约定 必ず 必須",
 )
 COMMANDS = frozenset(("never", "always", "dont", "nie", "immer", "nunca", "siempre", "jamais", "toujours"))
+NEGATION = Cues("not, no, never, dont, cant, cannot, isnt, arent, wont, without, nicht, kein, nie, sin, nunca", "不 没")
+# Beside the words of a decision, these give a reason more quietly.
+EXPLANATION = Cues(
+    "so, since, requires, to avoid, to prevent, to keep, damit, da, ya que, así que, donc, поэтому, чтобы", "所以 以免"
+)
 EXCEPTION = Cues(
     "except, an exception to, as an exception, only exception, exempt, unless, außer, excepto, sauf, кроме", "例外 除外"
 )

@@ -47,7 +47,7 @@ def set_up_memory(root: Path, harness: str, *, remove: bool) -> str:
     return (
         f"{changes}\nNotes go to {memory.folder}; read them before you commit them. "
         "`bd-related memory load` prints them.\n"
-        f"A note names the claimed ticket once `bd-related setup {harness}` or the plugin is there too."
+        f"A note names the claimed ticket if the main hook (`bd-related setup {harness}`, or the plugin) saw the claim."
     )
 
 
