@@ -64,6 +64,9 @@ def test_a_failure_shows_bds_message_and_keeps_what_was_typed(page, bd):
     act(page, "Close", "Close ticket", text="Not needed")
     expect(page.get_by_role("alert")).to_contain_text("blocked by open issues")
     expect(page.locator("dialog textarea")).to_have_value("Not needed")
+    page.get_by_role("button", name="Close ticket anyway").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert stored(bd, "demo-c3d")["status"] == "closed"
 
 
 def test_an_agents_change_is_not_overwritten_silently(page, bd):
@@ -99,3 +102,46 @@ def test_a_write_needs_the_token_and_the_pages_own_origin(serve):
         ]
         assert [response.status_code for response in sent] == [401, 403, 403, 204]
         assert client.get("/api/status").status_code == 200
+
+
+def test_a_close_does_not_silently_replace_the_reason_of_an_agent(page, bd):
+    page.goto("/#/ticket/demo-c3d")
+    page.get_by_role("button", name="Close").click()
+    page.locator("dialog textarea").fill("Not needed")
+    bd("bd close demo-c3d -r 'Decided on trigrams'")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Decided on trigrams")
+    assert stored(bd, "demo-c3d")["close_reason"] == "Decided on trigrams"
+
+
+def test_a_ticket_that_is_dragged_back_to_ready_can_be_claimed_by_another_agent(page, bd):
+    bd("bd update demo-c3d --claim --actor agent-2")
+    page.goto("/#/board")
+    page.locator("[data-column=in_progress] [data-id=demo-c3d]").drag_to(page.locator("[data-column=ready]"))
+    expect(page.locator("[data-column=ready] [data-id=demo-c3d]")).to_be_visible()
+    bd("bd update demo-c3d --claim --actor agent-7")
+    assert stored(bd, "demo-c3d")["assignee"] == "agent-7"
+
+
+def test_a_drop_that_would_erase_a_reason_or_cannot_work_opens_the_dialog(page, bd):
+    page.goto("/#/board")
+    for id, column, said in (("a1b", "ready", "erases the close reason"), ("c3d", "blocked", "another one blocks it")):
+        page.locator(f"[data-id=demo-{id}]").drag_to(page.locator(f"[data-column={column}]"))
+        expect(page.get_by_role("dialog")).to_contain_text(said)
+        page.keyboard.press("Escape")
+    assert [stored(bd, id)["status"] for id in ("demo-a1b", "demo-c3d")] == ["closed", "open"]
+
+
+def test_an_abandoned_edit_is_pointed_out_and_a_deletion_says_what_it_affects(page, bd):
+    bd("bd create Child --parent demo-c3d")
+    page.goto("/#/ticket/demo-c3d")
+    page.get_by_role("button", name="Edit").click()
+    page.locator("dialog [name=title]").fill("Abandoned")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Edit").click()
+    page.get_by_role("button", name="Discard").click()
+    expect(page.locator("dialog [name=title]")).not_to_have_value("Abandoned")
+    page.get_by_role("dialog").get_by_role("button", name="Delete", exact=True).click()
+    expect(page.get_by_role("dialog")).to_contain_text("1 ticket below it will have no parent")
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.locator("h1")).to_have_text("Board")

@@ -95,8 +95,13 @@ def detail_of(view: View, row: int, warnings: list[str]) -> Detail:
 
 def editable_of(ticket: Document) -> dict[Field, str]:
     """As stored, and so not masked: what is saved again must not lose anything."""
-    priority = "" if ticket.priority is None else str(ticket.priority)
-    return {"title": ticket.title, "description": ticket.description, "priority": priority, "status": ticket.status}
+    return {
+        "title": ticket.title,
+        "description": ticket.description,
+        "priority": "" if ticket.priority is None else str(ticket.priority),
+        "status": ticket.status,
+        "assignee": ticket.assignee,
+    }
 
 
 def _html(text: str) -> str:

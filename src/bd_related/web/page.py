@@ -34,7 +34,9 @@ class Revision:
 
 def add_page_routes(app: FastAPI, tracker: Tracker, *, writes: bool) -> None:
     @app.get("/api/page/ticket/{id:path}", tags=["page"])
-    def ticket(id: str) -> Detail:
+    def ticket(id: str, fresh: bool = False) -> Detail:
+        if fresh:  # the person is about to change it
+            tracker.fresh_view()
         return tracker.detail(id)
 
     @app.get("/api/page/board", tags=["page"])

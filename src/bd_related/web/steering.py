@@ -15,14 +15,17 @@ from bd_related.sources.workspace import Workspace
 from bd_related.store.archive import Archive
 from bd_related.store.entries import withdrawal
 from bd_related.store.faults import ArchiveError
+from bd_related.text.harmless import quotable
+from bd_related.text.secrets import masked
 from bd_related.tracker import Tracker
 
 
 class ConflictError(BdRelatedError):
     """`now` holds the fields that were changed while the person was typing."""
 
-    def __init__(self, now: dict[Field, str]) -> None:
-        super().__init__(f"somebody has changed the {' and the '.join(now)} meanwhile; nothing was saved")
+    def __init__(self, now: dict[Field, str], close_reason: str) -> None:
+        reason = f'. It was closed with "{quotable(masked(close_reason))}"' if close_reason and "status" in now else ""
+        super().__init__(f"somebody has changed the {' and the '.join(now)} meanwhile; nothing was saved{reason}")
         self.now = now
 
 
@@ -44,7 +47,7 @@ def add_steering(app: FastAPI, tracker: Tracker, workspace: Workspace) -> None:
             raise BdRelatedError(f"{asked.id} is not a ticket in the tracker")
         now = editable_of(ticket)
         if changed := {name: now[name] for name in (*asked.fields, *asked.was) if now[name] != asked.was.get(name)}:
-            raise ConflictError(changed)
+            raise ConflictError(changed, ticket.close_reason)
         write(workspace, asked)
         if asked.action == "delete" and tracker.source.settings().archive:
             Archive(workspace.home).keep([withdrawal(ticket.id, max(time.time(), ticket.updated), ticket.created)])

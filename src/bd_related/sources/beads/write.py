@@ -20,18 +20,22 @@ from bd_related.sources.workspace import Workspace
 _SECONDS = 30.0
 _REFUSAL = re.compile(r"^(?:Error|cannot) ", re.MULTILINE)  # after which some versions still exit with 0
 _ONE_AT_A_TIME = threading.Lock()  # or the second would take the first one's ticket for the last touched
-Field = Literal["title", "description", "priority", "status"]
+Field = Literal["title", "description", "priority", "status", "assignee"]
 
 
 @dataclass(frozen=True)
 class Change:
-    """`text` is a comment or a reason, and `fields` are an edit's new values. `was` are those that the person saw."""
+    """`text` is a comment or a reason, and `fields` are an edit's new values. `was` are those that the person saw.
+
+    With `force`, a ticket is closed although another blocks it.
+    """
 
     id: str
     action: Literal["comment", "edit", "close", "reopen", "delete"]
     text: str = ""
     fields: dict[Field, str] = field(default_factory=dict)
     was: dict[Field, str] = field(default_factory=dict)
+    force: bool = False
 
 
 def write(workspace: Workspace, change: Change) -> None:
@@ -70,7 +74,8 @@ def _arguments(change: Change, scratch: Path) -> list[str]:
     if change.action == "delete":
         return ["delete", "--force", "--", change.id]
     if change.action != "edit":
-        return [change.action, *[f"--reason={change.text}"] * bool(change.text), "--", change.id]
+        reason = [f"--reason={change.text}"] if change.text else []
+        return [change.action, *reason, *["--force"] * change.force, "--", change.id]
     options = [f"--{name}={value}" for name, value in change.fields.items()]
     if "--description=-" in options:  # which bd takes for standard input
         (scratch / "description").write_text("-")

@@ -17,7 +17,8 @@ export function boardView(page) {
 
   function column(name, { total, cards }, inLane) {
     const status = name in STATUSES ? STATUSES[name] : name;
-    const dropping = status && { ondragover: (event) => dragged && event.preventDefault(), ondrop: (event) => (event.preventDefault(), moveTo(dragged, status), (dragged = null)) };
+    const takes = () => dragged && !cards.some((ticket) => ticket.id === dragged.id);
+    const dropping = { ondragover: (event) => takes() && event.preventDefault(), ondrop: (event) => (event.preventDefault(), takes() && moveTo(dragged, status), (dragged = null)) };
     return h(
       "section",
       { class: cards.length ? "column" : "column vacant", "data-key": name, "data-column": name, ...dropping },

@@ -50,13 +50,12 @@ export const meta = (ticket, ...more) =>
     more,
   );
 
-/** The decision comes first: it is what the reader is looking for. */
 export function result(ticket, ...more) {
   const why = ticket.why?.filter((reason) => !/^(superseded by|duplicate of|covered by) /.test(reason)).join(" · ");
   const shared = ticket.shared_with?.length > 0 && h("details", {}, h("summary", {}, `The same reason closed ${ticket.shared_with.length} more`), linked(ticket.shared_with.join(", ")));
   const classes = ["card", "result", ticket.confidence, ticket.superseded_by && "superseded"].filter(Boolean).join(" ");
   const quotes = ticket.quotes.map((excerpt) => quote(excerpt, excerpt.field === "comment" ? excerpt.date : ticket.decided_at));
-  return h("li", { class: classes, "data-key": ticket.id }, quotes, titleLink(ticket), meta(ticket, why && h("span", { class: "why" }, linked(why)), shared), more);
+  return h("li", { class: classes, "data-key": ticket.id }, titleLink(ticket), quotes, meta(ticket, why && h("span", { class: "why" }, linked(why)), shared), more);
 }
 
 /** With the archived results in their places. */

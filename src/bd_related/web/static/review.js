@@ -33,6 +33,13 @@ export function reviewView({ values, set, draw }) {
     card?.nextElementSibling?.querySelector("[data-item]").focus();
   }
 
+  function undoLast() {
+    const last = [...seen.values()].at(-1);
+    if (!last) return;
+    [...document.querySelectorAll("main li[data-key]")].find((item) => item.dataset.key === last.id)?.querySelector("[data-item]").focus();
+    mark(last, false);
+  }
+
   function card(entry) {
     const isSeen = seen.has(entry.id);
     const risks = [...(entry.changed ? ["changed since it was seen"] : []), ...entry.risks].map((risk) => h("span", { class: "tag warn" }, linked(risk)));
@@ -57,6 +64,6 @@ export function reviewView({ values, set, draw }) {
   }
 
   const head = () => h("div", { class: "head" }, h("h1", {}, "Review"), choices("Period", PERIODS, values.since, (since) => (seen.clear(), set({ since, n: "" }))));
-  const keys = { s: markAndGoOn, u: () => seen.size && mark([...seen.values()].at(-1), false) };
+  const keys = { s: markAndGoOn, u: undoLast };
   return { title: "Review", width: "narrow", load, head, body, keys };
 }

@@ -15,7 +15,7 @@ const MEANINGS = {
   sibling: "same parent",
   neighbours: "linked to similar tickets",
   much_cited: "often cited lately",
-  fresh: "closed lately",
+  fresh: "open, or closed lately",
   filed_together: "filed at the same time",
   just_worked_on: "just worked on",
   open_when_filed: "open when this was filed",

@@ -24,7 +24,7 @@ export function ticketView({ id, values }) {
 function header({ ticket, priority, labels, superseded_by }) {
   const tags = [ticket.status !== "recorded" && ticket.type, priority != null && `P${priority}`, ...labels].filter(Boolean);
   const dates = [["created", ticket.created_at], ["closed", ticket.closed_at]].map(([name, time]) => time && h("span", {}, `${name} `, day(time)));
-  const buttons = actionsOf(ticket).map(([action, label]) => h("button", { type: "button", class: action === "edit" && "steer", name: action, onclick: () => steer(ticket.id, action) }, label));
+  const buttons = actionsOf(ticket).map(([action, label]) => h("button", { type: "button", class: action === "comment" && "steer", name: action, onclick: () => steer(ticket.id, action) }, label));
   const facts = meta({ ...ticket, superseded_by }, tags.map((tag) => h("span", { class: "tag" }, tag)), dates);
   return h("header", {}, h("h1", {}, ticket.title || ticket.id), facts, canSteer(ticket) && h("div", { class: "actions" }, buttons));
 }
