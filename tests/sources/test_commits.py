@@ -33,8 +33,7 @@ def quotes_of(answer):
 )
 def test_a_commit_that_names_a_ticket_is_quoted_for_it(repository, message):
     hash = commit(repository.root, message)
-    [(field, quoted, text)] = quotes_of(indexed(repository).related("t-r2"))
-    assert (field, quoted, text.endswith(RULE)) == ("commit", hash, True)
+    assert ("commit", hash, RULE) in quotes_of(indexed(repository).related("t-r2"))
     assert f"commit {hash}: " in repository.hook("bd update t-r2 --claim")
 
 
@@ -126,3 +125,17 @@ def test_commits_can_be_turned_off_and_on_again(repository):
     assert ids(tracker.search("heron")) == ids(indexed(repository).search("heron", type="commit")) == []
     (repository.beads / "related.toml").unlink()
     assert ids(tracker.search("heron")) == ["t-r1"]
+
+
+def test_a_commit_stays_with_its_ticket_when_the_prefix_changes(repository):
+    commit(repository.root, f"Add refunds (old-r7k)\n\n{RULE}", on=3)
+    commit(repository.root, "Refund fees elsewhere (other-r8k)\n\nRefund amounts must be rounded.", on=3)
+    renamed, later = ticket("t-r7k", "Refund by card", reason="Done"), ticket("t-r8k", "Refund fees", on=5)
+    tracker = indexed(repository.write(*fillers(), renamed, later))
+    assert [any(s.field == "commit" for s in tracker.show(id).sections) for id in ("r7k", "r8k")] == [True, False]
+
+
+def test_a_subject_does_not_run_into_its_body(repository):
+    commit(repository.root, f"Store refund amounts for t-r1\n\n{RULE}")
+    quoted = [text for _, _, text in quotes_of(indexed(repository).search("store refund amounts negative", 1))]
+    assert quoted[:2] == ["Store refund amounts for t-r1", RULE]

@@ -204,6 +204,8 @@ def _excerpts(offer: Offer, statements: Sequence[Quotable]) -> Quoted:
 def _only_markers(before: Quotable, after: Quotable) -> bool:
     """Whether nothing but white space and a list's bullet stands between two statements."""
     between = after.passage.whole[before.span[1] : after.span[0]]
+    if between.isspace() and "\n\n" in between and before.text[-1:] not in ".!?:;。！？：；":  # as a subject line
+        return False
     return before.number < after.number and before.span[1] <= after.span[0] and between.strip() in ("", "-", "*")
 
 

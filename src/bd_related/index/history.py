@@ -11,6 +11,7 @@ import numpy as np
 from bd_related.cache import key_of
 from bd_related.document import RECORDED, SHORT_HASH, Commit, Document, Kind, Link
 from bd_related.index.build import MENTION, build_segments
+from bd_related.index.resolve import OTHER_ID
 from bd_related.index.snapshot import LINE, NumberedFile, Snapshot, load_snapshot, save_snapshot
 from bd_related.index.view import View
 from bd_related.sources.state import SourceState, Stamp
@@ -59,6 +60,8 @@ class History:
 
     def _rows_of(self, ticket: Document) -> Iterator[int]:
         yield from self._naming.get(key_of(ticket.id), ())
+        renamed = self._naming.get(key_of(_under_any_prefix(ticket.id)), ())
+        yield from (row for row in renamed if self.snapshot.documents["created"][row] >= ticket.created)
         texts = {passage.whole for passage in passages_of(ticket) if not passage.from_git}
         for named in {named for text in texts for named in _HASH.findall(text)}:
             for hash, row in self._by_short_hash.get(named[:SHORT_HASH], ()):
@@ -115,8 +118,14 @@ def read_history(cache: Path, state: SourceState, tickets: Snapshot) -> History:
     return History(snapshot)
 
 
+def _under_any_prefix(id: str) -> str:
+    """Commits keep the IDs that tickets had before the tracker's prefix changed."""
+    return f"*-{id.rpartition('-')[2]}"
+
+
 def _document(commit: Commit, trailers: str, mentions: Mentions) -> Document:
-    named = mentions.take(f"{commit.message}\n{trailers}")[1]
+    rest, ids = mentions.take(f"{commit.message}\n{trailers}")
+    named = [*ids, *dict.fromkeys(map(_under_any_prefix, OTHER_ID.findall(rest)))]
     return Document(
         id=commit.hash,
         title=commit.message.partition("\n")[0],
@@ -125,6 +134,6 @@ def _document(commit: Commit, trailers: str, mentions: Mentions) -> Document:
         created=commit.time,
         updated=commit.time,
         kind=Kind.COMMIT,
-        links=tuple(Link(id, MENTION, commit.time) for id in named if len(named) <= _ROLL_CALL),
+        links=tuple(Link(id, MENTION, commit.time) for id in named if len(ids or named) <= _ROLL_CALL),
         commits=(commit,),
     )
