@@ -205,3 +205,20 @@ def test_a_file_of_a_patch_for_which_there_was_no_room_gets_its_turn_later(repos
     }
     said = [edit(repository, "", **patch) for _ in range(4)]
     assert ([sum(f"part {name} must" in text for text in said) for name in "abc"], said[-1]) == ([1, 1, 1], "")
+
+
+def test_a_small_edit_gets_the_reason_for_the_very_line_and_a_routine_subject_is_not_said(repository):
+    reason = "The database plan allows 20 connections, so more would exhaust it."
+    commit(repository.root, f"Set the pool size to 5\n\n{reason}", "db.py")
+    commit(repository.root, "Remove an import that is no longer needed", "views.py")
+    indexed(repository)
+    assert reason in edit(repository, "db.py", written="POOL_SIZE = 5\nPOOL_SIZE = 20")
+    assert edit(repository, "views.py", written="render('index')") == ""
+
+
+def test_a_close_reason_is_quoted_with_the_plain_sentence_before_its_rule(repository):
+    reason = "Prices are integer cents. Totals are summed in cents, never in floats."
+    commit(repository.root, "Fix totals (t-1)", "money.py")
+    indexed(repository.write(*fillers(), ticket("t-1", "Totals are off", reason=reason)))
+    [result] = repository.open().file("money.py").results
+    assert (result.confidence, result.excerpt.text) == ("strong", reason)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bd_related.text.judgement import Role, judge
+from bd_related.text.judgement import Role, judge, leaves_open
 from bd_related.text.secrets import masked
 from bd_related.text.statements import STATEMENT_BYTES, statements_of, tells_something
 
@@ -128,3 +128,18 @@ def test_ordinary_text_is_not_masked(text):
 def test_a_secret_that_begins_before_a_quote_is_masked_in_it():
     text = "-----BEGIN PRIVATE " + "KEY-----\nMIIabc\n-----END PRIVATE KEY----- Rotated."
     assert masked(text, (text.index("abc"), text.index("abc") + 3)) == "[masked]"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_open"),
+    [
+        ("Partial refunds are not implemented.", True),
+        ("Added the export; paging is deferred.", True),
+        ("Fixed the crash but the root cause is still open.", True),
+        ("Removed the TODO from the parser.", False),
+        ("All cases are covered, so there is nothing left to do.", False),
+        ("Follow-up tickets were filed.", False),
+    ],
+)
+def test_what_was_open_and_is_done_leaves_nothing_open(text, is_open):
+    assert leaves_open(text) == is_open

@@ -15,10 +15,11 @@ from bd_related.retrieval.bindings import STRONG, Binding, bindings_of
 from bd_related.retrieval.edits import Edit, bearing_on
 from bd_related.retrieval.paths import touches_of
 from bd_related.retrieval.reversals import latest_first
+from bd_related.text.passages import Field
 
 _MOST_AT_WORK = 2  # tickets in progress, which stand before the others
 _STRONG_CHARS, _WEAK_CHARS = 500, 220
-_WORTH_QUOTING = 1.5  # a statement that is so far behind its document's best is padding
+_WORTH_QUOTING = 1.5  # a statement that is so far behind its document's best is padding, but in a close reason
 _GENERATED = re.compile(
     r"(?:^|/)(?:[^/]*[.-]lock(?:\.\w+|b|file)?|go\.(?:work\.)?sum|npm-shrinkwrap\.json|Package\.resolved|\.beads/.*"
     r"|[^/]*\.min\.\w+)$"
@@ -66,8 +67,10 @@ def _best_text(binding: Binding) -> object:
 
 def _draft(binding: Binding, path: str) -> Draft[Result]:
     view, row, is_strong = binding.view, binding.row, binding.merit >= STRONG
-    worth = binding.merits >= binding.merit - _WORTH_QUOTING
-    offer = offer_of(view, row, binding.statements[worth], binding.merits[worth], keep_ending=False)
+    least = binding.merit - _WORTH_QUOTING
+    in_reason = view.field[view.snapshot.statement_passages[binding.statements]] == Field.CLOSE_REASON
+    worth = (binding.merits >= least) | in_reason
+    offer = offer_of(view, row, binding.statements[worth], np.maximum(binding.merits[worth], least), keep_ending=False)
     offer = replace(offer, importance=1.0 if is_strong else 0.3, most_chars=_STRONG_CHARS if is_strong else _WEAK_CHARS)
     why = [
         *["being worked on now"] * bool(view.in_progress[row]),

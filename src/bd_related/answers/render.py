@@ -40,7 +40,7 @@ def render_answer(answer: Answer) -> str:
     if results and all(result.confidence == "weak" for result in results):
         has_more = answer.numbers or any(also.confidence == "strong" for also in answer.also)
         verdict = "" if has_more else "Nothing is clearly related. The nearest are only weak matches:"
-        verdict = "No rule or caveat is on record. The nearest are routine changes:" if "path" in query else verdict
+        verdict = "Nothing on record clearly binds it. The nearest are:" if "path" in query else verdict
     hidden = f"The filters hid {answer.hidden:,} {'match' if answer.hidden == 1 else 'matches'}."
     parts = (
         title,
@@ -103,10 +103,10 @@ def quotations(quotes: Sequence[Excerpt]) -> Iterator[str]:
 def pointer(answers: Sequence[Answer]) -> str:
     """The command that shows what was cut from the first ticket that was cut; it serves for the others too."""
     cut = ((result, q) for result in _listed(answers) for q in result.quotes if q.more_before or q.more_after)
-    return next(
-        (_POINTER + _command(result, quote.commit, quote.erased) for result, quote in cut if result.type != "memory"),
-        "",
-    )
+    for result, quote in cut:
+        if result.type != "memory":
+            return _POINTER + _command(result, quote.commit, any(other.erased for other in result.quotes))
+    return ""
 
 
 def pointer_chars(answers: Sequence[Answer], *, erased: bool) -> int:

@@ -14,18 +14,20 @@ from bd_related.document import Document
 from bd_related.index.arrays import Flags, Floats, Ints, flagged
 from bd_related.index.view import View
 from bd_related.retrieval.paths import Touches, is_within, with_words_of
+from bd_related.text import cues
 from bd_related.text.judgement import Role, is_rule
 from bd_related.text.passages import Field, Passage, passages_of
 from bd_related.times import DAY
 
 _NAMES_IT, _FOCUS = 1.4, 2.0  # how surely a statement is about the file
-_RULE, _CAVEAT, _DECISION, _OPEN = 2.2, 1.8, 1.2, 0.8
+_RULE, _CAVEAT, _DECISION, _OPEN, _EXPLANATION = 2.2, 1.8, 1.2, 0.8, 0.0
 _CLOSE_REASON, _TASK, _ROUTINE, _EACH_YEAR = 0.5, -1.2, -2.0, -0.4
 _EACH_DOUBLING = -0.45  # of the commits that touched it: among many, some statement sounds binding by chance
 _PROSE_FILE = -0.8  # tickets name a page of documentation to say that they wrote it
 STRONG = 3.0  # such as a rule in a commit of two files, or a decision in a commit of this file alone
 _TICKET_FOCUS = 0.8  # a ticket speaks of all its commits, so its own text is less surely about one file
 _COMPANION = 0.25  # what a test or a page of documentation counts for among a commit's files
+_GITS_OWN = ("This reverts commit ", 'Revert "', "(cherry picked from")
 _MOST_DOCUMENTS = 40  # of each kind, the latest
 
 
@@ -134,11 +136,15 @@ def _statements(view: View, row: int, document: Document) -> Iterator[tuple[int,
     passages, first = passages_of(document), view.snapshot.passage_starts[row]
     for number, place, start, end, role in view.snapshot.statements_of(row):
         passage = passages[place - first]
-        if view.visible[place] and passage.field >= Field.DESCRIPTION and passage.field != Field.FORMER_CLOSE_REASON:
-            yield number, passage, passage.whole[start:end], role
+        text = passage.whole[start:end]
+        is_prose = passage.field >= Field.DESCRIPTION and not text.startswith(_GITS_OWN)
+        if view.visible[place] and is_prose and passage.field != Field.FORMER_CLOSE_REASON:
+            yield number, passage, text, role
 
 
 def _force(text: str, role: int) -> float:
     if is_rule(text):
         return _RULE
-    return {Role.CAVEAT: _CAVEAT, Role.DECISION: _DECISION, Role.OPEN: _OPEN}.get(Role(role), _ROUTINE)
+    if role > Role.PLAIN:
+        return {Role.CAVEAT: _CAVEAT, Role.DECISION: _DECISION, Role.OPEN: _OPEN}[Role(role)]
+    return _EXPLANATION if cues.EXPLANATION.found_in(cues.plain_words(text)) else _ROUTINE

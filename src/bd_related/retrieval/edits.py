@@ -3,6 +3,7 @@
 The weights are logarithms of odds, fitted on model-labelled replays of real commits; docs/evaluation.md has the method.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,10 +14,12 @@ from bd_related.index.view import View
 from bd_related.retrieval.bindings import STRONG, Binding
 from bd_related.retrieval.overlap import MASS_FLOOR, rarity_of
 from bd_related.text.everyday import everydayness
+from bd_related.text.judgement import is_rule
 from bd_related.text.tokens import count_terms
 
 _SHARED_WORDS, _SAME_SUBJECT, _MERIT, _SUBJECT_LINE = 1.2, 1.0, 0.2, -1.3
-_WORTH_SAYING = 2.45  # about even odds of helping
+_WHOLE_EDIT = 2.5  # set by reading: an edit of one line has few words to share, and the replays have few such edits
+_WORTH_SAYING = 2.7  # about even odds of helping
 _TASK_WORD = 0.25  # beside a word of the edit; the ticket's words mostly choose between equals
 _READ_CHARS = 3000
 
@@ -40,21 +43,22 @@ def bearing_on(edit: Edit, view: View, bindings: Sequence[Binding]) -> list[Bind
     def mass(terms: Iterable[bytes]) -> float:
         return sum(weights[term] for term in sorted(terms))
 
-    def shared_words(text: str) -> float:
+    def nearness(text: str, title: set[bytes]) -> float:
         terms = count_terms(text).keys()
-        return float(np.sqrt(mass(terms & written) + _TASK_WORD * mass(terms & (asked - written))))
+        return (
+            _SHARED_WORDS * math.sqrt(mass(terms & written) + _TASK_WORD * mass(terms & (asked - written)))
+            + _SAME_SUBJECT * mass(title & (written | asked)) / (mass(title) + MASS_FLOOR)
+            + _WHOLE_EDIT * mass(written & (terms | title)) / (mass(written) + MASS_FLOOR)
+        )
 
     found = []
     for binding, title in zip(bindings, titles, strict=True):
         subjects = {commit.message.partition("\n")[0] for commit in binding.document.commits}
-        odds = (
-            _SHARED_WORDS * np.array([shared_words(text) for text in binding.texts])
-            + _SUBJECT_LINE * np.array([text in subjects for text in binding.texts])
-            + _SAME_SUBJECT * mass(title & (written | asked)) / (mass(title) + MASS_FLOOR)
-            + _MERIT * binding.merits
-        )
-        said = (odds >= _WORTH_SAYING) | (binding.merits >= STRONG)
+        doubt = _SUBJECT_LINE * np.array([text in subjects and not is_rule(text) for text in binding.texts])
+        odds = np.array([nearness(text, title) for text in binding.texts]) + _MERIT * binding.merits + doubt
+        said = (odds >= _WORTH_SAYING) | (binding.merits + doubt >= STRONG)
         if said.any():
+            said |= odds > odds[said].max()  # once a document is shown, its statement nearest to the edit is too
             found.append(replace(binding, merits=STRONG + np.maximum(odds, 0)).only(said))
     return sorted(found, key=lambda binding: -round(binding.merit, 5))
 

@@ -12,7 +12,7 @@ from bd_related.index.view import View
 from bd_related.retrieval.decided import Decided
 from bd_related.retrieval.reversals import reverses
 from bd_related.text import cues
-from bd_related.text.judgement import Role, is_rule
+from bd_related.text.judgement import Role, is_rule, leaves_open
 from bd_related.text.passages import Field
 from bd_related.text.tokens import count_terms
 from bd_related.times import HOUR
@@ -119,7 +119,8 @@ class Risks:
 
     def _open_points(self, decided: Decided, texts: dict[int, str]) -> Iterator[Risk]:
         snapshot = self._view.snapshot
-        points = [number for number in texts if snapshot.statements["role"][number] == Role.OPEN]
+        roles = snapshot.statements["role"]
+        points = [number for number, text in texts.items() if roles[number] == Role.OPEN and _is_still_open(text)]
         from_there = " ".join(text for number, text in texts.items() if points and number >= points[0])
         named = set(snapshot.mentions.take(from_there)[1]) - {snapshot.id(decided.row)}
         if points and not named and not self._followed_up[decided.row]:
@@ -131,6 +132,11 @@ class Risks:
                 yield Risk(Weight.RULE, "states an exception", number)
             elif is_rule(text):
                 yield Risk(Weight.RULE, "states a rule", number)
+
+
+def _is_still_open(text: str) -> bool:
+    """A statement without a cue of its own is open by the heading above it."""
+    return leaves_open(text) or not cues.OPEN.found_in(cues.plain_words(text))
 
 
 def _takes(text: str, written: str) -> bool:

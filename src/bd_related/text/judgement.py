@@ -80,10 +80,22 @@ def reverses(text: str) -> bool:
 
 
 def is_rule(text: str) -> bool:
-    """Whether a statement binds later work. "Never" and "always" do so at its start, or after "we", "is" or "are"."""
+    """Whether a statement binds later work. "Never" and "always" do so at a clause's start, or after "we" or "is"."""
     words = cues.plain_words(text)
-    commands = (word in cues.COMMANDS and before in ("", "we", "is", "are") for before, word in pairwise(["", *words]))
-    return cues.RULE.found_in(words) or any(commands)
+    if cues.RULE.found_in(words) or cues.COMMANDS.isdisjoint(words):
+        return cues.RULE.found_in(words)
+    pairs = (pair for part in re.split("[,:;] ", text) for pair in pairwise(["", *cues.plain_words(part)]))
+    return any(word in cues.COMMANDS and before in ("", "we", "is", "are") for before, word in pairs)
+
+
+def leaves_open(text: str) -> bool:
+    """Stricter than the role OPEN, which "Removed the TODO" and "nothing left to do" have too."""
+    for clause in re.split(r"[;；(—]| but | - ", text):
+        words = cues.plain_words(clause)
+        asserted = [word for before, word in pairwise(["", *words]) if before not in ("not", "yet", "be")]
+        if cues.OPEN.found_in(words) and not cues.DONE.found_in(asserted):
+            return True
+    return False
 
 
 def is_stock(reason: str) -> bool:
