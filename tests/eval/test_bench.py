@@ -101,3 +101,15 @@ def test_as_of_claim_looks_the_time_up(small):
 
 def test_the_charts_folder_is_checked_before_the_run(project):
     assert "its folder does not exist" in project.run("eval", "compare", "--chart", "nowhere/a.png").stderr
+
+
+def test_why_not_says_when_a_ticket_is_shown_under_also(example):
+    said = example.run("p7t", "--why-not", "c9u", "--no-vectors").stdout
+    assert 'shows it under "Also", for "…which needs a migration."' in said
+
+
+def test_a_run_on_queries_without_grades_says_so(example, tmp_path):
+    gold = tmp_path / "gold.jsonl"
+    example.run("eval", "label", gold, "--sample", 2, "--pool", tmp_path / "pool.jsonl", "--no-vectors")
+    [warning] = example.json("eval", "run", gold, "--no-vectors")["warnings"]
+    assert "without any grade count as having no answer, and there are 2" in warning

@@ -242,7 +242,7 @@ def test_a_partial_id_is_resolved(lookalikes, typed, meant):
 
 @pytest.mark.parametrize(
     ("typed", "message"),
-    [("a1", "ambiguous: My_app-a1b, My_app-a1b.1, My_app-a1c"), ("ops-x7z8", "nearest IDs are ops-x7z9")],
+    [("a1", "ambiguous: My_app-a1b, My_app-a1b.1, My_app-a1c"), ("ops-x7z8", "nearest ID is ops-x7z9")],
 )
 def test_an_unclear_id_lists_the_candidates(lookalikes, typed, message):
     with pytest.raises(UnknownTicketError, match=message):

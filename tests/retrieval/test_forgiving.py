@@ -73,6 +73,11 @@ def test_a_real_word_that_occurs_nowhere_is_not_corrected(tracker):
     assert tracker.search("might").corrections == {}
 
 
+def test_a_missed_double_letter_is_corrected_although_another_language_spells_it_so(project):
+    tracker = project.write(*fillers(), ticket("t-1", "One address for each session")).open()
+    assert tracker.search("sesion adress").corrections == {"sesion": "session", "adress": "address"}
+
+
 def test_a_phrase_that_occurs_nowhere_is_said_to(tracker):
     assert tracker.search('"purple heron"').warnings == [
         'the phrase "purple heron" occurs nowhere; its words were looked for'
@@ -80,7 +85,7 @@ def test_a_phrase_that_occurs_nowhere_is_said_to(tracker):
 
 
 def test_a_mistyped_id_gets_the_nearest(tracker):
-    assert "the nearest IDs are t-k7q9" in tracker.search("t-k7w9").warnings[0]
+    assert "the nearest ID is t-k7q9" in tracker.search("t-k7w9").warnings[0]
 
 
 def test_a_claim_finds_the_ticket_that_it_names_under_an_old_prefix(project):

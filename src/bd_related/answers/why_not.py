@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bd_related.answers.claims import Brief, brief_of
 from bd_related.answers.types import Report, Summary
 from bd_related.index.view import View
 from bd_related.retrieval.candidates import Candidates, claim_candidates
@@ -22,12 +23,16 @@ class Standing(Summary):
 
 @dataclass(frozen=True, kw_only=True)
 class WhyNot(Report):
-    """`last` is the last of the results. `lacks` gives how far `other` is behind it in each signal, the most first."""
+    """`last` is the last of the results. `lacks` gives how far `other` is behind it in each signal, the most first.
+
+    `also` is the clause for which the answer shows it under "Also", if it does.
+    """
 
     query: dict[str, str]
     other: Standing
     last: Standing | None
     rule: str | None
+    also: str | None
     lacks: dict[str, float]
 
 
@@ -41,7 +46,15 @@ def why_not(view: View, claim: Claim, row: int, n: int, warnings: list[str]) -> 
     lacks = {name: gap for name, gap in sorted(gaps.items(), key=lambda pair: -pair[1]) if gap > 0 and is_behind}
     query = {"id": claim.ticket.id, "title": Summary.of(claim.ticket).title}
     rule = _rule(view, claim, candidates, ranking, row, n)
-    return WhyNot(query=query, other=other, last=last, rule=rule, lacks=lacks, warnings=warnings)
+    also = _also(brief_of(view, claim, candidates, ranking[:n]), other.id)
+    return WhyNot(query=query, other=other, last=last, rule=rule, also=also, lacks=lacks, warnings=warnings)
+
+
+def _also(brief: Brief, id: str) -> str | None:
+    clauses = [draft.result.clause for draft in brief.also if draft.result.id == id]
+    if brief.numbers and any(holder.ticket and holder.ticket.id == id for holder in brief.numbers.holders):
+        clauses.append(brief.numbers.clause)
+    return next(iter(clauses), None)
 
 
 def _standing(view: View, candidates: Candidates, ranking: list[Ranked], row: int) -> Standing:

@@ -50,7 +50,7 @@ def status(context: Context, directory: Directory = HERE, as_json: Json = False)
         "Written by": ", ".join(found.harnesses) or "no harness of yours",
         "Long memory": f"{found.long_notes:,} notes in {found.long_lines:,} of {found.memory_lines:,} lines",
         "Days": f"{found.days:,}, with {found.day_notes:,} notes",
-        "Retired": f"{found.retired_notes:,} notes",
+        "Retired": f"{found.retired_notes:,}",
         "Turns": f"{found.turns:,}, of which {found.turns_kept:,}{share} had something to keep",
         "Made again": f"{len(found.made_again):,} that had been retired"
         + "; raise memory_lines" * bool(found.made_again),

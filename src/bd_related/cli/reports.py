@@ -8,7 +8,7 @@ from bd_related.answers.review import Review
 from bd_related.answers.shown import Shown
 from bd_related.answers.status import Indexed, Status
 from bd_related.answers.why_not import Standing, WhyNot
-from bd_related.text.harmless import harmless, single_line
+from bd_related.text.harmless import harmless, quotable, single_line
 from bd_related.times import age
 
 _MOST_SIGNALS = 6
@@ -106,6 +106,7 @@ def render_why_not(found: WhyNot) -> str:
     other, last = found.other, found.last
     blocks = [single_line(f"For {found.query['id']} · {found.query['title']}", 120), place(other)]
     blocks += [f"Held back by a rule: {single_line(found.rule)}."] if found.rule else []
+    blocks += [f'The answer shows it under "Also", for "{quotable(found.also)}".'] if found.also else []
     if last and found.lacks:
         rows = (
             f"  {name.replace('_', ' '):18}{other.signals[name]:7.3f}{last.signals[name]:8.3f}" for name in found.lacks

@@ -48,4 +48,6 @@ def doubts_about(view: View, queries: Sequence[GoldQuery]) -> list[str]:
                 too_late.append(
                     f"{place}{', '.join(later)} was created after the as_of of {gold.id}, and cannot be found"
                 )
-    return [*first_few(too_early), *first_few(too_late), *first_few(with_hindsight)]
+    ungraded = sum(not gold.relevant and gold.kind in ("claim", "search") for gold in queries)
+    unfinished = f"queries without any grade count as having no answer, and there are {ungraded:,}; see `eval label`"
+    return [*first_few(too_early), *first_few(too_late), *first_few(with_hindsight), *[unfinished] * bool(ungraded)]

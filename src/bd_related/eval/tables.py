@@ -64,7 +64,7 @@ def _kind(name: str, kind: Kind) -> str:
         shares = {"unjudged among the three": kind.unjudged} | {_CONFIDENCE[k]: v for k, v in kind.confidence.items()}
         lines += (f"  {label}: {share:.0%}" for label, share in shares.items() if share is not None)
     if kind.misses:
-        lines.append("  misses, the worst first:")
+        lines.append("  queries that missed a wanted ticket, the worst first:")
     for miss in kind.misses:
         wanted = (f"{id} (rank {miss.ranks[id]})" if miss.ranks[id] else id for id in miss.wanted)
         lines.append(f"    {single_line(miss.id)}  {single_line(miss.query, 80)}")

@@ -62,5 +62,5 @@ def _hint(part: str, ids: list[str]) -> str:
     hashes = {id.rpartition("-")[2].lower(): id for id in sorted(ids)}
     nearest = difflib.get_close_matches(part.rpartition("-")[2][:20], hashes, 3, 0.5)
     if nearest and " " not in part:
-        return f"the nearest IDs are {', '.join(hashes[hash] for hash in nearest)}"
+        return f"the nearest {'IDs are' if nearest[1:] else 'ID is'} {', '.join(hashes[hash] for hash in nearest)}"
     return "to look for words, use `bd-related search TEXT`" if ids else "the tracker is empty"

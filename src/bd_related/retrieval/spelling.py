@@ -52,7 +52,15 @@ def reading_of(view: View, word: str, *, is_last: bool) -> Reading:
         stems = [stem for ending in _ENDINGS for stem, _ in spelled_terms(word + ending)[:1]]
         if found := _in_use(view, [*view.snapshot.terms_from(term), *stems]):
             return Reading(found)
-    return Reading([], "" if everydayness([term])[0] else _correction(view, lower, term))
+    is_everyday = bool(everydayness([term])[0])
+    return Reading([], _with_a_letter_doubled(view, lower) if is_everyday else _correction(view, lower, term))
+
+
+def _with_a_letter_doubled(view: View, word: str) -> str:
+    """An everyday word is meant as typed; but "adress" or "sesion" is everyday only in another language."""
+    doubled = [word[: place + 1] + word[place:] for place in range(1, len(word))] if len(word) >= _ONE_SLIP else []
+    stems = _in_use(view, [term for form in doubled for term, _ in spelled_terms(form)])
+    return next((spelling for stem in stems for spelling in _spellings(view, stem) if spelling in doubled), "")
 
 
 def _in_use(view: View, terms: Iterable[bytes]) -> list[bytes]:
