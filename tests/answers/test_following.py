@@ -3,6 +3,7 @@
 import shutil
 
 from factory import day, ticket
+from git_repository import commit, git
 
 from bd_related.answers.board import Selection, board_of
 
@@ -180,3 +181,14 @@ def test_the_same_subject_is_flagged_with_its_reason_and_a_template_is_not(proje
         "t-0": [("t-1", "both have the file src/fares.py")],
         "t-1": [("t-0", "both have the file src/fares.py")],
     }
+
+
+def test_a_file_that_many_tickets_touch_is_no_common_subject(project):
+    git(project.root, "init")
+    for number in range(9):
+        commit(project.root, f"Work on t-{number}", "package.json", *["fares.py"] * (number < 2))
+    titles = ["Round up", "Cap at night", "Dark theme"]
+    at_work = [ticket(f"t-{n}", title, status="in_progress") for n, title in enumerate(titles)]
+    project.write(*at_work, *(ticket(f"t-{n}", reason="Done") for n in range(3, 9))).open().index()
+    cards = board(project).columns["in_progress"].cards
+    assert {other.why for card in cards for other in card.same_subject} == {"both have the file fares.py"}

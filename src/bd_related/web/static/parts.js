@@ -35,7 +35,7 @@ export const fieldName = ({ field, erased }) => words(field) + (!erased ? "" : f
 export function quote(excerpt, date = excerpt?.date) {
   if (!excerpt || excerpt.field === "title") return null;
   const text = [excerpt.more_before && "… ", marked(excerpt.text, excerpt.highlights, linked), excerpt.more_after && " …"];
-  return h("figure", { class: "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(date), h("span", {}, fieldName(excerpt), excerpt.commit && ` ${excerpt.commit}`)));
+  return h("figure", { class: excerpt.commit ? "quote wrapped" : "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(date), h("span", {}, fieldName(excerpt), excerpt.commit && ` ${excerpt.commit}`)));
 }
 
 export const meta = (ticket, ...more) =>
