@@ -139,7 +139,8 @@ def _closeness(view: View, vector: Matrix | None, words: Floats) -> tuple[Floats
     promising = known & (_highest(np.where(known, cosines, -1.0)) | _highest(words))
     statements = np.flatnonzero(promising[snapshot.statement_passages] & view.telling)
     by_statement = snapshot.vectors.dot(snapshot.vectors_of(statements), vector)
-    best = np.where(promising, max_by(snapshot.statement_passages[statements], by_statement, len(known)), cosines)
+    passages = snapshot.statement_passages[statements]  # one with no such statement, as a bare title, stands for itself
+    best = np.where(flagged(passages, len(known)), max_by(passages, by_statement, len(known)), cosines)
     mean, unit = cosines[known].mean(), _CLOSENESS_UNIT * max(cosines[known].std(), 1e-3)
     closeness = known * (cosines - mean) / unit
     return closeness, np.minimum(known * (best - mean) / unit, closeness + _MOST_AHEAD), known
