@@ -124,6 +124,13 @@ def test_it_leaves_when_its_workspace_is_gone(example):
     assert not example.beads.exists()
 
 
+def test_the_first_call_after_the_cache_was_deleted_starts_another(example):
+    old = started(example)
+    shutil.rmtree(example.cache)
+    example.run("search", "ride", "--no-vectors")
+    assert resident_of(example.cache) not in (None, old)
+
+
 def test_it_leaves_when_it_has_been_idle(example):
     script = "import sys; from bd_related.resident import server; server.IDLE_SECONDS = 0.1\n"
     script += "server.Resident(sys.argv[1:], None).serve()"

@@ -103,14 +103,16 @@ class Resident:
             self._socket, self._socket_version = path, version_of(path)
             threading.Thread(target=self._accept, args=[listener], daemon=True).start()
 
-    def _is_needed(self) -> bool:
+    def _has_lock(self) -> bool:
         try:
-            has_lock = os.path.samestat(os.fstat(0), (self._source.cache / RESIDENT_LOCK).stat())
+            return os.path.samestat(os.fstat(0), (self._source.cache / RESIDENT_LOCK).stat())
         except OSError:
             return False
+
+    def _is_needed(self) -> bool:
         may_be_asked = self._has_socket() and time.monotonic() - self._last_call < IDLE_SECONDS
         # An export is gone for a moment while git replaces it. The next call starts a new process then.
-        return has_lock and self._source.path.exists() and (may_be_asked or self._keeper.busy)
+        return self._has_lock() and self._source.path.exists() and (may_be_asked or self._keeper.busy)
 
     def _has_socket(self) -> bool:
         return self._socket is not None and version_of(self._socket) == self._socket_version
@@ -133,7 +135,7 @@ class Resident:
         with connection, contextlib.suppress(OSError, EOFError, ValueError):
             connection.settimeout(_LONGEST_CALL)
             request = marshal.loads(client.received(connection))
-            if request["from"] > self._installation or _code_stamp() != self._code:
+            if request["from"] > self._installation or _code_stamp() != self._code or not self._has_lock():
                 self._leave()
             if "wake" not in request and not (self._is_like_us(request) and _shares_our_sandbox(connection)):
                 return
