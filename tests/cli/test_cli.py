@@ -75,6 +75,9 @@ def test_a_commands_name_wins_over_a_partial_id(project):
         (["t-1", "--as-of", "soon"], "not a time"),
         (["search"], "Missing argument"),
         (["search", " "], "empty"),
+        (["search", "heron", "-n", "x"], "not a whole number"),
+        (["search", "--dry-run"], "put `--` before it"),
+        (["stauts"], "did you mean `bd-related status`"),
         (["eval", "run", "missing.csv"], "cannot read missing.csv"),
         (["eval", "run", "--no-vectors"], "nothing to mine"),
         (["eval", "mine", "-o", ".beads/issues.jsonl"], "choose another file"),
@@ -91,6 +94,10 @@ def test_an_error_is_one_line_and_exit_1(project, arguments, message):
     done = project.run(*arguments, "--json")
     assert (done.returncode, done.stderr) == (1, "")
     assert message in json.loads(done.stdout)["error"]
+
+
+def test_a_last_option_without_its_value_is_named(project):
+    assert "Option '-n' requires an argument" in project.write().run("search", "heron", "-n").stderr
 
 
 def test_it_says_so_when_nothing_matters(project):

@@ -21,6 +21,12 @@ def test_the_walk_stops_at_the_git_root(project):
         find_workspace(inner, Caller())
 
 
+def test_a_beads_folder_that_lost_its_export_is_named(project):
+    (project.write().beads / "issues.jsonl").unlink()
+    with pytest.raises(BdRelatedError, match=r"\.beads has no issues\.jsonl"):
+        find_workspace(project.root, Caller())
+
+
 def test_beads_dir_wins_and_an_empty_one_is_ignored_with_a_warning(project, tmp_path, monkeypatch):
     other = Project(tmp_path / "other").write()
     monkeypatch.setenv("BEADS_DIR", str(other.beads))

@@ -13,7 +13,7 @@ import typer
 from bd_related.cli.app import app
 from bd_related.cli.invocation import Invocation
 from bd_related.cli.output import Terminal
-from bd_related.errors import BdRelatedError, first_line
+from bd_related.errors import BdRelatedError, UnknownTicketError, first_line
 
 if TYPE_CHECKING:
     from bd_related.host import Host
@@ -81,10 +81,18 @@ def _dispatch(arguments: list[str], invocation: Invocation) -> int:
     except typer.Abort as error:
         raise KeyboardInterrupt from error
     except typer.TyperException as error:
-        said = getattr(error, "format_message", error.__str__)()
+        said = getattr(error, "format_message", error.__str__)().replace("valid int range", "whole number")
+        if arguments[0] == "search" and said.startswith("No such option"):
+            said += "; to look for such a word, put `--` before it"
         if arguments[0] == "related" and "extra argument" in said:
             said = f"{arguments[1]!r} is no command, and only one ID is taken; for words, use `bd-related search TEXT`"
         raise BdRelatedError(f"{said.rstrip('.')}; see `bd-related --help`") from error
+    except UnknownTicketError as error:
+        from difflib import get_close_matches
+
+        if arguments[0] == "related" and (meant := get_close_matches(arguments[1], _commands().commands, 1, 0.75)):
+            raise UnknownTicketError(f"{error}; or did you mean `bd-related {meant[0]}`?") from error
+        raise
     return 0
 
 
@@ -102,11 +110,8 @@ def _with_minus_words_last(arguments: list[str]) -> list[str]:
         *(word.startswith("-") and word not in _SWITCHES and not _MINUS_WORD.match(word) for word in arguments),
     ]
     places = [place for place, word in enumerate(arguments) if _MINUS_WORD.match(word) and not is_value[place]]
-    return [
-        *(word for place, word in enumerate(arguments) if place not in places),
-        "--",
-        *(arguments[p] for p in places),
-    ]
+    others = [word for place, word in enumerate(arguments) if place not in places]
+    return [*others, "--", *(arguments[place] for place in places)] if places else arguments
 
 
 def _command_first(arguments: list[str]) -> list[str]:

@@ -115,7 +115,12 @@ def find_workspace(start: Path, caller: Caller, beads_dir: str = "") -> Workspac
         for origin in _places_above(start.resolve()):
             if found := workspace_at(origin, caller, warnings):
                 return confined(found, origin.parent) if caller.guest else found
-    raise NoWorkspaceError(f"no Beads workspace in or above {start.resolve()}; use -C DIR, --tracker FILE or `bd init`")
+        bare = next(
+            (f" ({beads} has no {EXPORTS[0]})" for beads in _places_above(start.resolve()) if beads.is_dir()), ""
+        )
+    raise NoWorkspaceError(
+        f"no Beads workspace in or above {start.resolve()}{bare}; use -C DIR, --tracker FILE or `bd init`"
+    )
 
 
 def workspace_at(origin: Path, caller: Caller, warnings: list[str]) -> Workspace | None:
