@@ -21,6 +21,7 @@ TICKETS = [
     ticket("t-g1", "Die Datenbankverbindungen laufen ab"),
     ticket("t-g2", "Schlüssel tauschen"),
     ticket("t-g3", "Pruefung der Laenge"),
+    ticket("t-g4", "Hausnummer fehlt"),
     ticket("t-a1", "تحديث المكتبة"),
     ticket("t-z1", "数据库锁超时"),
     ticket("t-m1", "Nightly job", metadata={"team": {"name": "marmoset"}}),
@@ -44,7 +45,7 @@ NAMES = {
 OTHERS = {
     **{"qzv": "t-qzv", "707": "t-707", "k7q": "t-k7q9", "t-7q9": "t-k7q9", "birds-k7q9": "t-k7q9"},
     **{"Verbindung": "t-g1", "Schluessel": "t-g2", "Prüfung": "t-g3", "مكتبة": "t-a1", "锁": "t-z1", "时": "t-z1"},
-    **{"marmoset": "t-m1", "lemur": "t-m2", "pelican": "t-m2"},
+    **{"marmoset": "t-m1", "lemur": "t-m2", "pelican": "t-m2", "Nummer": "t-g4"},
 }
 
 
@@ -56,12 +57,29 @@ def test_it_finds_its_own_ticket_first(tracker, text, id):
 def test_a_name_finds_its_own_ticket_first_with_vectors_too(example):
     example.write(*example_records(), *TICKETS).json("index")
     tracker = example.open(vectors=True)
-    assert {text: ids(tracker.search(text))[0] for text in NAMES} == NAMES
-    assert [why for result in tracker.search("xqzvk wrtpl").results for why in result.why if "meaning" in why] == []
+    firsts = {text: tracker.search(text).results[0] for text in NAMES}
+    assert {text: first.id for text, first in firsts.items() if first.confidence == "strong"} == NAMES
+
+
+def test_only_what_is_close_in_meaning_is_called_so(example):
+    example.json("index")
+    tracker = example.open(vectors=True)
+    called_close = {
+        text: any("close in meaning" in result.why for result in tracker.search(text).results)
+        for text in ("xqzvk wrtpl", "lorem ipsum dolor", "who won the world cup", "background worker")
+    }
+    assert [text for text, is_close in called_close.items() if is_close] == ["background worker"]
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("webhoks", "webhooks"), ("idempotnet", "idempotent"), ("autentication", "authentication")]
+    ("typed", "meant"),
+    [
+        ("webhoks", "webhooks"),
+        ("webhok", "webhook"),
+        ("idempotnet", "idempotent"),
+        ("autentication", "authentication"),
+        ("msut", "must"),
+    ],
 )
 def test_a_typo_is_corrected_and_that_is_said(tracker, project, typed, meant):
     answer = tracker.search(typed)
@@ -86,6 +104,11 @@ def test_a_phrase_that_occurs_nowhere_is_said_to(tracker):
 
 def test_a_mistyped_id_gets_the_nearest(tracker):
     assert "the nearest ID is t-k7q9" in tracker.search("t-k7w9").warnings[0]
+
+
+def test_half_an_id_that_fits_two_tickets_finds_both(project):
+    project.write(*fillers(), *TICKETS, ticket("t-k7q2", "Weigh the cranes"))
+    assert sorted(ids(project.open().search("k7q"))) == ["t-k7q2", "t-k7q9"]
 
 
 def test_a_claim_finds_the_ticket_that_it_names_under_an_old_prefix(project):

@@ -161,6 +161,7 @@ def test_a_decision_record_is_one_result_and_only_its_outcome_is_quoted(document
     assert result.id == "adr/0002-shelves.md#decision-outcome"
     assert [quote.text for quote in result.quotes] == ["Three letters of the subject, because rows move."]
     assert ids(tracker.search("study")) == []
+    assert tracker.related("adr/0002-shelves.md").query["id"] == result.id
 
 
 def test_several_records_in_one_file_stay_apart(documented):

@@ -22,6 +22,7 @@ _LONGEST_WORD = 32  # bytes; the first may be twice as long
 _SAYS_LITTLE = re.compile(r"[a-z]{1,2}|\w|\d\d|20\d\d(?:-\d\d)*")
 # From here on a signal or a time is worth a mention. These affect the wording only.
 _CLOSE_IN_MEANING, _WELL_CONNECTED = 0.4, 0.25
+_LEAST_COSINE = 0.35  # with the default model, a search about nothing in the tracker stays below it
 _TOGETHER, _JUST_BEFORE = 300.0, 2 * HOUR
 _CLAUSE_CHARS = 48
 _CLAUSE_JOINT = re.compile(r"[,;:，；：、]\s*|\s[—–-]\s")
@@ -61,9 +62,18 @@ def search_reasons(view: View, search: Search, candidates: Candidates, result: R
     else:
         first_id = len(search.terms)
         words = [search.ids[n - first_id] for n in _term_merits(search, row) if n >= first_id] + words
-    # Among many tickets, some are the closest to any string of letters.
-    means_something = search.matches.any.any() or search.matches.everydayness.any()
-    return _finished([*why, *_likeness(candidates, row, words)] if means_something else why, result)
+    return _finished([*why, *_likeness(candidates, row, words, may_be_close=_may_be_close(view, search, row))], result)
+
+
+def _may_be_close(view: View, search: Search, row: int) -> bool:
+    """Among many tickets, some are the closest to any string of letters."""
+    snapshot = view.snapshot
+    if search.vector is None or snapshot.vectors is None:
+        return False
+    own = slice(*snapshot.passage_starts[row : row + 2])
+    cosines = snapshot.vectors.dot(snapshot.passage_vectors[own][search.embedded[own]], search.vector)
+    has_real_words = search.matches.any.any() or search.matches.everydayness.any()
+    return bool(has_real_words and (cosines >= _LEAST_COSINE).any())
 
 
 def bearing_reasons(view: View, result: Ranked) -> list[str]:
@@ -106,11 +116,11 @@ def _standing(view: View, result: Ranked) -> Iterator[str]:
         yield "being worked on now"
 
 
-def _likeness(candidates: Candidates, row: int, words: list[str]) -> Iterator[str]:
+def _likeness(candidates: Candidates, row: int, words: list[str], *, may_be_close: bool = True) -> Iterator[str]:
     if words:
         yield f"shares: {', '.join(words)}"
     meaning = candidates.signals.get("meaning")
-    if len(words) < 2 and meaning is not None and meaning[row] > _CLOSE_IN_MEANING:
+    if may_be_close and len(words) < 2 and meaning is not None and meaning[row] > _CLOSE_IN_MEANING:
         yield "close in meaning"
 
 

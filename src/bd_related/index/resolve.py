@@ -1,6 +1,8 @@
 """From an ID as typed to a row, in bd's order: exact, with a prefix, the whole hash, then any part of one."""
 
 import re
+from collections.abc import Sequence
+from itertools import compress
 
 from bd_related import limits
 from bd_related.document import Kind
@@ -14,22 +16,31 @@ OTHER_ID = re.compile(r"(?<![\w-])[A-Za-z][\w-]{0,30}-(?=[a-z]*\d)(?=\d*[a-z])[a
 _MOST_PREFIXES = 3
 
 
+class FewTicketsError(UnknownTicketError):
+    """An ID fits several tickets, but few enough to show them all."""
+
+    def __init__(self, message: str, rows: Sequence[int] = ()) -> None:
+        super().__init__(message)
+        self.rows = list(rows)
+
+
 def resolve(view: View, typed: str) -> int:
     snapshot, typed = view.snapshot, typed.strip()[: limits.ID_CHARS + 1]
     if (row := snapshot.row_of(typed)) >= 0:
         return _existing(view, row)
     tickets = snapshot.alive & (snapshot.documents["kind"] == Kind.TICKET)
-    rows = {
-        id: row for row, (id, is_ticket) in enumerate(zip(snapshot.ids(), tickets.tolist(), strict=True)) if is_ticket
-    }
+    ids, alive = snapshot.ids(), snapshot.alive.tolist()
+    rows = {id: row for row, id in enumerate(ids) if alive[row]}
+    ticket_ids = list(compress(ids, tickets.tolist()))
     wanted = typed.lower()
     prefix = next((f"{p.lower()}-" for p in snapshot.mentions.prefixes if wanted.startswith(f"{p.lower()}-")), "")
     part = wanted.removeprefix(prefix)
-    within = {id: id.lower() for id in rows if part and id.lower().startswith(prefix)}
+    within = {id: id.lower() for id in ticket_ids if part and id.lower().startswith(prefix)}
     for found in (
         [id for id, lower in within.items() if lower == wanted],
         [id for id, lower in within.items() if lower.endswith(f"-{part}")],
         [id for id, lower in within.items() if part in lower.rpartition("-")[2]],
+        [id for id in rows if id.startswith(f"{typed}#")],  # a Markdown file, as an answer names it
     ):
         found = [id for id in found if view.exists[rows[id]]] or found
         found = [id for id in found if not view.archived[rows[id]]] or found  # as bd, which knows no others
@@ -37,9 +48,10 @@ def resolve(view: View, typed: str) -> int:
             return _existing(view, rows[found[0]])
         if found:
             more = f" and {len(found) - _LISTED:,} more" if len(found) > _LISTED else ""
-            raise UnknownTicketError(f"{typed!r} is ambiguous: {', '.join(sorted(found)[:_LISTED])}{more}")
+            message = f"{typed!r} is ambiguous: {', '.join(sorted(found)[:_LISTED])}{more}"
+            raise UnknownTicketError(message) if more else FewTicketsError(message, [rows[id] for id in found])
     skipped = next((f" ({warning})" for warning in snapshot.warnings if " was skipped" in warning), "")
-    raise UnknownTicketError(f"no ticket {typed[:60]!r}; {_hint(part, list(rows))}{skipped}")
+    raise UnknownTicketError(f"no ticket {typed[:60]!r}; {_hint(part, ticket_ids)}{skipped}")
 
 
 def renamed_rows(view: View, id: str) -> list[int]:

@@ -21,7 +21,8 @@ _SHORTEST_TAIL, _SHORTEST_HEAD, _LONGEST_ENDING = 5, 3, 2  # bytes of the parts 
 _SURE_TAIL = 8  # bytes from which a word is looked for in compounds although it also stands alone
 _SHORTEST_PREFIX = 3  # in bytes, so one CJK character is enough
 _ENDINGS = ("d", "g", "n", "ng", "on")  # "migrati" is no prefix of the stem "migrat"
-_ONE_SLIP, _TWO_SLIPS = 5, 9  # letters from which a word may have so many
+_ONE_SWAP, _ONE_SLIP, _TWO_SLIPS = 4, 5, 9  # letters from which a word may have so many
+_ANY_HEAD = "haupt"
 _LONGEST_SUFFIX = 6  # that stemming takes off
 _MOST_TRIED = 12
 
@@ -48,6 +49,8 @@ def reading_of(view: View, word: str, *, is_last: bool) -> Reading:
     longer = [compound for form in (term, *forms) for compound in _compounds(view, form, is_absent=is_absent)]
     if (found := _in_use(view, [*forms, *longer])) or not is_absent:
         return Reading(found)
+    if found := _compounds_stemmed_further(view, lower):
+        return Reading(found)
     if is_last and len(term) >= _SHORTEST_PREFIX:
         stems = [stem for ending in _ENDINGS for stem, _ in spelled_terms(word + ending)[:1]]
         if found := _in_use(view, [*view.snapshot.terms_from(term), *stems]):
@@ -59,8 +62,13 @@ def reading_of(view: View, word: str, *, is_last: bool) -> Reading:
 def _with_a_letter_doubled(view: View, word: str) -> str:
     """An everyday word is meant as typed; but "adress" or "sesion" is everyday only in another language."""
     doubled = [word[: place + 1] + word[place:] for place in range(1, len(word))] if len(word) >= _ONE_SLIP else []
-    stems = _in_use(view, [term for form in doubled for term, _ in spelled_terms(form)])
-    return next((spelling for stem in stems for spelling in _spellings(view, stem) if spelling in doubled), "")
+    return _first_spelled(view, doubled)
+
+
+def _first_spelled(view: View, words: list[str]) -> str:
+    """The commonest of them in the tracker; empty if it has none."""
+    stems = _in_use(view, [term for word in words for term, _ in spelled_terms(word)])
+    return next((form for stem in stems for form in _forms(view, stem) if form in words), "")
 
 
 def _in_use(view: View, terms: Iterable[bytes]) -> list[bytes]:
@@ -100,10 +108,20 @@ def _compounds(view: View, term: bytes, *, is_absent: bool) -> list[bytes]:
     ]
 
 
+def _compounds_stemmed_further(view: View, word: str) -> list[bytes]:
+    """A long word loses endings that a short one keeps: "nummer" stays whole, but "hausnummer" is "hausnumm"."""
+    tail = spelled_terms(_ANY_HEAD + word)[0][0].removeprefix(_ANY_HEAD.encode())
+    if len(word) < _SHORTEST_TAIL or len(tail) <= _SHORTEST_HEAD:
+        return []
+    longer = _in_use(view, (term for term in view.snapshot.terms_with(tail) if term.endswith(tail)))[:_MOST_TRIED]
+    return [term for term in longer if any(found[_SHORTEST_HEAD:].endswith(word) for found in _spellings(view, term))]
+
+
 def _correction(view: View, word: str, term: bytes) -> str:
     """The index has stems, which only propose. The distance that counts is to a word as a ticket spells it."""
     if len(word) < _ONE_SLIP:
-        return ""
+        swaps = [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)]
+        return _first_spelled(view, swaps) if len(word) >= _ONE_SWAP else ""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
@@ -120,9 +138,16 @@ def _correction(view: View, word: str, term: bytes) -> str:
         ):
             nearness[stem] = min((distance, len(typed) - len(opening)), nearness.get(stem, (len(typed), 0)))
     stems = _in_use(view, sorted(nearness, key=lambda stem: (nearness[stem], stem))[:_MOST_TRIED])
-    spellings = [spelling for stem in stems for spelling in _spellings(view, stem)]
+    spellings = [spelling for stem in stems for spelling in _forms(view, stem)]
     best = process.extractOne(word, spellings, scorer=OSA.distance, score_cutoff=slips)
     return best[0] if best else ""
+
+
+def _forms(view: View, stem: bytes) -> list[str]:
+    """As the tickets spell it, and then in the other number: they may say "passwords" and never "password"."""
+    spellings = _spellings(view, stem)
+    others = (other for word in spellings for other in (word.removesuffix("s"), f"{word}s"))
+    return [*spellings, *(other for other in others if stem in dict(spelled_terms(other)))]
 
 
 def _spellings(view: View, stem: bytes) -> list[str]:

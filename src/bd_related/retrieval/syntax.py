@@ -7,7 +7,7 @@ import numpy as np
 
 from bd_related.errors import UnknownTicketError
 from bd_related.index.arrays import Flags, distinct
-from bd_related.index.resolve import OTHER_ID, renamed_rows, resolve
+from bd_related.index.resolve import OTHER_ID, FewTicketsError, renamed_rows, resolve
 from bd_related.index.view import View
 from bd_related.text.harmless import single_line
 from bd_related.text.passages import Field
@@ -68,10 +68,12 @@ def rows_asked_for(view: View, text: str, ids: list[str], *, is_known_word: bool
     partial = words if len(text.split()) == 1 and not ids and not is_known_word and not asked.any() else []
     warnings = []
     for id in [*(id for id in ids if view.snapshot.row_of(id) < 0), *partial][:_MOST_HASHES]:
+        is_shaped_like_an_id = id in ids or (len(id) <= _LONGEST_ID and any(map(str.isdigit, id)))
         try:
             asked[resolve(view, id)] = True
+        except FewTicketsError as error:
+            asked[error.rows] |= is_shaped_like_an_id
         except UnknownTicketError as error:
-            is_shaped_like_an_id = id in ids or (len(id) <= _LONGEST_ID and any(map(str.isdigit, id)))
             warnings += [str(error)] * (is_shaped_like_an_id and ("nearest" in str(error) or "ambiguous" in str(error)))
     return asked, warnings
 
