@@ -70,7 +70,8 @@ class Resident:
     def __init__(self, arguments: list[str], run: Run) -> None:
         *source, model = arguments
         self._run = run
-        self._installation, self._code = client.installation(), _code_stamp()
+        self._files = [file for file in Path(bd_related.__file__).parent.rglob("*") if file.suffix in (".py", ".json")]
+        self._installation, self._code = client.installation(), _code_stamp(self._files)
         self._source = reopen_source(source, Caller(Path.cwd()))
         self._keeper = Keeper(self._source, model or None)
         self._last_call = time.monotonic()
@@ -135,7 +136,7 @@ class Resident:
         with connection, contextlib.suppress(OSError, EOFError, ValueError):
             connection.settimeout(_LONGEST_CALL)
             request = marshal.loads(client.received(connection))
-            if request["from"] > self._installation or _code_stamp() != self._code or not self._has_lock():
+            if request["from"] > self._installation or _code_stamp(self._files) != self._code or not self._has_lock():
                 self._leave()
             if "wake" not in request and not (self._is_like_us(request) and _shares_our_sandbox(connection)):
                 return
@@ -169,11 +170,9 @@ class Resident:
             results += [code, out.buffer.getvalue(), err.buffer.getvalue()]
 
 
-def _code_stamp() -> list[str]:
+def _code_stamp(files: list[Path]) -> list[str]:
     """Changes when the package is installed again or edited in place."""
-    walk = os.walk(os.path.dirname(bd_related.__file__))
-    files = (f"{folder}/{name}" for folder, _, names in walk for name in names if name.endswith((".py", ".json")))
-    return sorted(version_of(Path(file)) for file in files)
+    return [version_of(file) for file in files]
 
 
 def _shares_our_sandbox(connection: socket.socket) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bd_related.index.arrays import distinct
+from bd_related.index.arrays import run_starts
 from bd_related.index.view import View
 from bd_related.retrieval.bindings import STRONG, Binding
 from bd_related.retrieval.overlap import MASS_FLOOR, rarity_of
@@ -67,6 +67,6 @@ def _weights(view: View, terms: list[bytes]) -> dict[bytes, float]:
     postings = view.snapshot.postings(terms)
     seen = view.visible_statements[postings.statement]
     rows = view.snapshot.statement_rows[postings.statement[seen]]
-    pairs = distinct(postings.term[seen].astype(np.int64) * view.size + rows)
-    rows_with = np.bincount(pairs // max(view.size, 1), minlength=len(terms))
+    firsts = run_starts(postings.term[seen].astype(np.int64) * view.size + rows)
+    rows_with = np.bincount(postings.term[seen][firsts], minlength=len(terms))
     return dict(zip(terms, (rarity_of(view, rows_with, everydayness(terms)) ** 2).tolist(), strict=True))

@@ -1,6 +1,7 @@
 """An export, however it was saved, as one UTF-8 line for each record."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -41,7 +42,8 @@ def read_lines(file: BinaryIO, name: str) -> Lines:
     rest = b""
     for chunk in chain([first], chunks):
         data = rest + chunk
-        *whole, rest = data.splitlines(keepends=True) if b"\r" in data else data.split(b"\n")  # which is far quicker
+        # Reading lines is far quicker than splitting them, but knows no carriage return.
+        *whole, rest = (data.splitlines(keepends=True) if b"\r" in data else io.BytesIO(data).readlines()) or [b""]
         if len(data) > limits.LINE_BYTES:
             _check_lines([*whole, rest], len(lines), name)
         lines += map(_bare, whole)
@@ -55,7 +57,7 @@ def check_size(size: int, name: str) -> None:
 
 def _check_lines(lines: list[bytes], before: int, name: str) -> None:
     for number, line in enumerate(lines, before + 1):
-        if len(line) > limits.LINE_BYTES:
+        if len(line.rstrip(b"\r\n")) > limits.LINE_BYTES:
             raise BdRelatedError(f"{name}, line {number} is longer than the limit of {megabytes(limits.LINE_BYTES)}")
 
 
