@@ -67,11 +67,7 @@ def search_reasons(view: View, search: Search, candidates: Candidates, result: R
 
 def _may_be_close(view: View, search: Search, row: int) -> bool:
     """Among many tickets, some are the closest to any string of letters."""
-    snapshot = view.snapshot
-    if search.vector is None or snapshot.vectors is None:
-        return False
-    own = slice(*snapshot.passage_starts[row : row + 2])
-    cosines = snapshot.vectors.dot(snapshot.passage_vectors[own][search.embedded[own]], search.vector)
+    cosines = search.cosines[slice(*view.snapshot.passage_starts[row : row + 2])]
     has_real_words = search.matches.any.any() or search.matches.everydayness.any()
     return bool(has_real_words and (cosines >= _LEAST_COSINE).any())
 

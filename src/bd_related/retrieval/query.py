@@ -6,7 +6,6 @@ from typing import NamedTuple
 from bd_related.document import Document
 from bd_related.index.arrays import Flags, Floats
 from bd_related.index.graph import Graph
-from bd_related.index.vectors import Matrix
 from bd_related.retrieval.matches import Matches
 
 
@@ -61,7 +60,7 @@ class Search(Query):
     asked_for: Flags  # named by ID, and so first whatever their score
     bm25: Floats  # from 0 to 1 for the best match
     passage_words: Floats  # BM25 within each passage, where words that stand together count
-    vector: Matrix | None
+    cosines: Floats  # of each passage with the text; 0 where it is not known
     closeness: Floats | None  # of each passage in meaning; None without vectors
     statement_closeness: Floats | None  # for each passage, that of its closest statement
     embedded: Flags  # the passages whose closeness is known

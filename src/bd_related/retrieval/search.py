@@ -59,7 +59,8 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
     with_the_name = _with_the_name(view, text, terms, matches)
     vector = _vector_of(view, text, embed) if with_the_name is None else None  # to a model, a hash means nothing
     passage_words = _passage_words(matches)
-    closeness, statement_closeness, embedded = _closeness(view, vector, passage_words)
+    cosines, embedded = _cosines(view, vector)
+    closeness, statement_closeness = _closeness(view, vector, cosines, embedded, passage_words)
     return Search(
         text=text,
         terms=terms,
@@ -77,7 +78,7 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
         with_the_name=with_the_name,
         bm25=relative(matches.bm25(term_weights), allowed),
         passage_words=passage_words,
-        vector=vector,
+        cosines=cosines,
         closeness=closeness,
         statement_closeness=statement_closeness,
         embedded=embedded,
@@ -129,14 +130,23 @@ def _vector_of(view: View, text: str, embed: Embed | None) -> Matrix | None:
     return embed(" ".join(text.split()))
 
 
-def _closeness(view: View, vector: Matrix | None, words: Floats) -> tuple[Floats | None, Floats | None, Flags]:
-    """Each passage's cosine with the text, that of its closest statement, and the passages for which they are known."""
+def _cosines(view: View, vector: Matrix | None) -> tuple[Floats, Flags]:
+    """Each passage's cosine with the text, and the passages for which it is known."""
+    snapshot, cosines = view.snapshot, np.zeros(len(view.field))
+    if snapshot.vectors is None or vector is None:
+        return cosines, np.zeros(len(cosines), bool)
+    known = (snapshot.passage_vectors >= 0) & view.visible
+    cosines[known] = snapshot.vectors.dot(snapshot.passage_vectors[known], vector)
+    return cosines, known
+
+
+def _closeness(
+    view: View, vector: Matrix | None, cosines: Floats, known: Flags, words: Floats
+) -> tuple[Floats | None, Floats | None]:
+    """How far each passage's cosine stands out from the others, and how far that of its closest statement does."""
     snapshot = view.snapshot
     if snapshot.vectors is None or vector is None:
-        return None, None, np.zeros(len(view.field), bool)
-    known = (snapshot.passage_vectors >= 0) & view.visible
-    cosines = np.zeros(len(known))
-    cosines[known] = snapshot.vectors.dot(snapshot.passage_vectors[known], vector)
+        return None, None
     promising = known & (_highest(np.where(known, cosines, -1.0)) | _highest(words))
     statements = np.flatnonzero(promising[snapshot.statement_passages] & view.telling)
     by_statement = snapshot.vectors.dot(snapshot.vectors_of(statements), vector)
@@ -144,7 +154,7 @@ def _closeness(view: View, vector: Matrix | None, words: Floats) -> tuple[Floats
     best = np.where(flagged(passages, len(known)), max_by(passages, by_statement, len(known)), cosines)
     mean, unit = cosines[known].mean(), _CLOSENESS_UNIT * max(cosines[known].std(), 1e-3)
     closeness = known * (cosines - mean) / unit
-    return closeness, np.minimum(known * (best - mean) / unit, closeness + _MOST_AHEAD), known
+    return closeness, np.minimum(known * (best - mean) / unit, closeness + _MOST_AHEAD)
 
 
 def _highest(values: Floats) -> Flags:
