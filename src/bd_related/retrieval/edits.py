@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bd_related.index.arrays import run_starts
 from bd_related.index.view import View
 from bd_related.retrieval.bindings import STRONG, Binding
 from bd_related.retrieval.overlap import MASS_FLOOR, rarity_of
@@ -66,7 +65,5 @@ def bearing_on(edit: Edit, view: View, bindings: Sequence[Binding]) -> list[Bind
 def _weights(view: View, terms: list[bytes]) -> dict[bytes, float]:
     postings = view.snapshot.postings(terms)
     seen = view.visible_statements[postings.statement]
-    rows = view.snapshot.statement_rows[postings.statement[seen]]
-    firsts = run_starts(postings.term[seen].astype(np.int64) * view.size + rows)
-    rows_with = np.bincount(postings.term[seen][firsts], minlength=len(terms))
-    return dict(zip(terms, (rarity_of(view, rows_with, everydayness(terms)) ** 2).tolist(), strict=True))
+    rarity = rarity_of(view, postings.term[seen], postings.statement[seen], everydayness(terms))
+    return dict(zip(terms, (rarity**2).tolist(), strict=True))

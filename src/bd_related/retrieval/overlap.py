@@ -32,8 +32,13 @@ class ClauseWords:
         return mass
 
 
-def rarity_of(view: View, rows_with: Ints, everydayness: Floats) -> Floats:
-    """Of some terms: 1 for one that a single ticket uses, and 0 for one that all use."""
+def rarity_of(view: View, use_term: Ints, use_statement: Ints, everydayness: Floats) -> Floats:
+    """Of some terms: 1 for one that a single ticket uses, and 0 for one that all use.
+
+    The uses are in the order of postings, where those of one term in one ticket stand together.
+    """
+    firsts = run_starts(use_term * np.int64(view.size) + view.snapshot.statement_rows[use_statement])
+    rows_with = np.bincount(use_term[firsts], minlength=len(everydayness))
     size = max(view.count, _SMALLEST_TRACKER) + 1
     rarity: Floats = np.log(size / np.maximum(rows_with, 1)) / np.log(size) * (1 - _EVERYDAY_DISCOUNT * everydayness)
     return rarity
@@ -41,8 +46,7 @@ def rarity_of(view: View, rows_with: Ints, everydayness: Floats) -> Floats:
 
 def clause_words(view: View, claim: Claim) -> ClauseWords:
     matches = claim.matches
-    pairs = run_starts(matches.use_term * np.int64(view.size) + view.snapshot.statement_rows[matches.use_statement])
-    rarity = rarity_of(view, np.bincount(matches.use_term[pairs], minlength=len(claim.terms)), matches.everydayness)
+    rarity = rarity_of(view, matches.use_term, matches.use_statement, matches.everydayness)
     has = np.zeros((len(claim.clauses), len(claim.terms)), bool)
     for place, clause in enumerate(claim.clauses):
         has[place, clause.terms] = True
