@@ -112,12 +112,12 @@ def find_workspace(start: Path, caller: Caller, beads_dir: str = "") -> Workspac
         if named and (found := workspace_at(caller.folder / named, caller, warnings)):
             return found
         warnings += [f"BEADS_DIR ({named}) holds no workspace and was ignored"] * bool(named)
+        tried = []
         for origin in _places_above(start.resolve()):
             if found := workspace_at(origin, caller, warnings):
                 return confined(found, origin.parent) if caller.guest else found
-        bare = next(
-            (f" ({beads} has no {EXPORTS[0]})" for beads in _places_above(start.resolve()) if beads.is_dir()), ""
-        )
+            tried.append(origin)
+        bare = next((f" ({beads} has no {EXPORTS[0]})" for beads in tried if beads.is_dir()), "")
     raise NoWorkspaceError(
         f"no Beads workspace in or above {start.resolve()}{bare}; use -C DIR, --tracker FILE or `bd init`"
     )
