@@ -22,7 +22,7 @@ _SURE_TAIL = 8  # bytes from which a word is looked for in compounds although it
 _SHORTEST_PREFIX = 3  # in bytes, so one CJK character is enough
 _ENDINGS = ("d", "g", "n", "ng", "on")  # "migrati" is no prefix of the stem "migrat"
 _ONE_SWAP, _ONE_SLIP, _TWO_SLIPS = 4, 5, 9  # letters from which a word may have so many
-_ANY_HEAD = "haupt"
+_ANY_HEAD = "haupt"  # put before a word, to see how it is stemmed as the end of a compound
 _LONGEST_SUFFIX = 6  # that stemming takes off
 _MOST_TRIED = 12
 
