@@ -1,9 +1,12 @@
+import os
 import socket
+import subprocess
+import sys
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from factory import example_records, fillers, ids, require, ticket, wait_until
+from factory import PROGRAM, example_records, fillers, ids, require, ticket, wait_until
 
 from bd_related.embed.loading import load_encoder, prepare_model
 from bd_related.embed.models import DEFAULT_MODEL, MODEL_TOKENS, MULTILINGUAL_MODEL
@@ -79,3 +82,29 @@ def test_status_recommends_the_multilingual_model_only_for_other_languages(proje
     )
     assert MULTILINGUAL_MODEL in project.json("status")["recommendation"]
     assert example.json("status")["recommendation"] is None
+
+
+def test_loading_the_model_leaves_no_device_id_and_turns_usage_reports_off(example, tmp_path):
+    script = (
+        "import bd_related; print(bd_related.open().search('wading bird').warnings)\n"
+        "from huggingface_hub import constants; print(constants.HF_HUB_DISABLE_TELEMETRY)"
+    )
+    (home := tmp_path / "home").mkdir()
+    # onnxruntime also stays quiet where it sees a CI's variables, so none of ours are passed on.
+    environment = {"HOME": str(home), "HF_HOME": os.environ["HF_HOME"], "BD_RELATED_BACKGROUND": "0"}
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=example.root, env=environment, text=True)
+    assert output.split() == ["[]", "True"]
+    assert [path for path in home.rglob("*") if "microsoft" in path.name.lower()] == []
+
+
+def test_the_model_is_fetched_through_a_socks_proxy(project, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.settimeout(60)
+        environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        environment |= {"ALL_PROXY": f"socks5://127.0.0.1:{proxy.getsockname()[1]}", "HF_HOME": str(tmp_path / "empty")}
+        with subprocess.Popen([PROGRAM, "index"], cwd=project.write(*fillers()).root, env=environment) as indexing:
+            try:
+                with proxy.accept()[0] as connection:
+                    assert connection.recv(1) == b"\x05"  # the version of the protocol
+            finally:
+                indexing.kill()
