@@ -79,6 +79,7 @@ class Document:
 
     The text of a Markdown record or a memory is in `design`; a record's `description` is found but never quoted.
     An `archived` ticket is no longer in the tracker. `compacted` counts how often bd has summarised it.
+    In the index its secrets are masked, and `unmasked` then holds the packed document as it was written.
     """
 
     id: str
@@ -102,6 +103,7 @@ class Document:
     deferred_until: float | None = None
     compacted: int = 0
     archived: bool = False
+    unmasked: str = ""
     kind: Kind = Kind.TICKET
     labels: tuple[str, ...] = ()
     comments: tuple[Comment, ...] = ()
@@ -112,6 +114,11 @@ class Document:
     @property
     def is_ticket(self) -> bool:
         return self.kind == Kind.TICKET
+
+    @property
+    def as_written(self) -> "Document":
+        """With its secrets: for the archive and for an edit, which must lose nothing."""
+        return Document.unpack(self.unmasked.encode()) if self.unmasked else self
 
     def pack(self) -> bytes:
         """The compact form kept in a snapshot: a JSON array of the fields, in order."""

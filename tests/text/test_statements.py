@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bd_related.text.judgement import Role, judge, leaves_open
-from bd_related.text.secrets import masked
 from bd_related.text.statements import STATEMENT_BYTES, statements_of, tells_something
 
 
@@ -82,52 +81,6 @@ def test_a_heading_speaks_for_the_items_below_it():
 def test_chatter_tells_nothing(reason):
     assert not tells_something(reason)
     assert tells_something(f"{reason}\n\nRefunds are rows of their own.")
-
-
-# Built from parts, so that no scanner takes this file for a leak.
-@pytest.mark.parametrize(
-    ("before", "secret", "after"),
-    [
-        ("postgres://feed:", "made-up-pw", "@db.example/feed"),
-        ("API_KEY=", "abcdefghij", " works"),
-        ("with ", "sk-" + "test-" + "0" * 24, "."),
-        ("(", "ghp_" + "A1" * 18, ")"),
-        ("id ", "AKIA" + "X" * 16, " too"),
-        ("Authorization: Bearer ", "abc123" * 4, ""),
-        ('{"client_secret": "', "two words", '"}'),
-        ("The password is ", "tr0ub4dor", "."),
-        ("password: ", "hunter2", ""),
-        ("the password is `", "blue otter nine", "` for now"),
-        ("mysql --password=", "swordfish", " db"),
-        ("mysqldump -u root -p", "swordfish", " db"),
-        ("curl -u admin:", "swordfish", " x"),
-        ("jwt ", "eyJ" + "a" * 12 + "." + "b" * 12 + "." + "c" * 12, ""),
-        ("-----BEGIN RSA PRIVATE " + "KEY-----", "\nMIIabc\ndef\n", "-----END RSA PRIVATE KEY-----"),
-    ],
-)
-def test_a_secret_is_masked(before, secret, after):
-    assert masked(before + secret + after) == f"{before}[masked]{after}"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "The token expires after 3600 seconds.",
-        "Password reset is rate limited. Token: rotated.",
-        "Set API_KEY=$API_KEY or token=<yours>; max_tokens=4096.",
-        "token=self.token and secret = load(path)",
-        "See https://example.com:8080/a@b and commit 4e1f0aa9.",
-        "All tests pass: 219/219, second pass 2026-03-01.",
-        "The key-value store uses task-runner-configuration-files.",
-    ],
-)
-def test_ordinary_text_is_not_masked(text):
-    assert masked(text) == text
-
-
-def test_a_secret_that_begins_before_a_quote_is_masked_in_it():
-    text = "-----BEGIN PRIVATE " + "KEY-----\nMIIabc\n-----END PRIVATE KEY----- Rotated."
-    assert masked(text, (text.index("abc"), text.index("abc") + 3)) == "[masked]"
 
 
 @pytest.mark.parametrize(

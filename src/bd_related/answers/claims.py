@@ -22,7 +22,6 @@ from bd_related.retrieval.query import Claim
 from bd_related.retrieval.ranker import PLACES, Ranked, Weights, scores_of, shipped_weights, weighted_sum
 from bd_related.retrieval.series.finding import series_of
 from bd_related.retrieval.worth import quote_features
-from bd_related.text.secrets import masked
 from bd_related.text.tokens import term_spans
 
 MOST_ALSO = 2
@@ -74,7 +73,7 @@ def brief_of(
         bearings = [b for b in bearings if b.clause != series.clause or (b.strong and b.row not in series.rows)]
     wanted = [b for b in bearings if b.row not in used and (b.strong if strong_only else b.chance >= _FAINTEST_ALSO)]
     also = [drafter.also(bearing) for bearing in wanted[: MOST_ALSO - bool(series)]]
-    query = {"id": claim.ticket.id, "title": masked(claim.ticket.title)}
+    query = {"id": claim.ticket.id, "title": claim.ticket.title}
     return Brief(query, results, also, numbers_of(view, claim, words, series) if series else None)
 
 

@@ -12,7 +12,6 @@ from bd_related.index.arrays import Flags, Floats
 from bd_related.index.view import View
 from bd_related.retrieval.decided import Decided, all_decided
 from bd_related.text.judgement import Role
-from bd_related.text.secrets import masked
 from bd_related.times import iso, iso_or_none
 
 Order = Literal["epic", "date"]
@@ -113,4 +112,4 @@ def decision_of(view: View, decided: Decided, stressed: Flags | None = None, *, 
 
 
 def _whole(best: Excerpt, offer: Offer) -> Excerpt:
-    return replace(best, text=masked(offer.statements[0].passage.whole).strip(), more_before=False, more_after=False)
+    return replace(best, text=offer.statements[0].passage.whole.strip(), more_before=False, more_after=False)

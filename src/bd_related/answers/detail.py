@@ -95,9 +95,10 @@ def detail_of(view: View, row: int, warnings: list[str]) -> Detail:
 
 def editable_of(ticket: Document) -> dict[Field, str]:
     """As stored, and so not masked: what is saved again must not lose anything."""
+    written = ticket.as_written
     return {
-        "title": ticket.title,
-        "description": ticket.description,
+        "title": written.title,
+        "description": written.description,
         "priority": "" if ticket.priority is None else str(ticket.priority),
         "status": ticket.status,
         "assignee": ticket.assignee,

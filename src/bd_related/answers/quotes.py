@@ -15,7 +15,6 @@ from bd_related.index.view import View
 from bd_related.text.harmless import quotable
 from bd_related.text.judgement import Role
 from bd_related.text.passages import Field, Passage, passages_of
-from bd_related.text.secrets import masked
 from bd_related.text.spans import Span, merged
 from bd_related.text.tokens import term_spans
 from bd_related.times import iso_or_none
@@ -39,7 +38,7 @@ class Quotable:
 
     @cached_property
     def text(self) -> str:
-        return masked(self.passage.whole, self.span)
+        return self.passage.whole[slice(*self.span)]
 
     @cached_property
     def chars(self) -> int:
@@ -125,7 +124,7 @@ def quotes_of(offer: Offer) -> Quoted:
 
 
 def title_excerpt(document: Document) -> Excerpt:
-    return Excerpt("title", masked(document.title)[:QUOTE_CHARS], iso_or_none(document.created), False, False, [])
+    return Excerpt("title", document.title[:QUOTE_CHARS], iso_or_none(document.created), False, False, [])
 
 
 def highlights_in(text: str, terms: Collection[bytes], ids: Collection[str] = ()) -> list[Span]:

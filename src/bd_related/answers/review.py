@@ -13,7 +13,7 @@ from bd_related.index.arrays import contains
 from bd_related.index.view import View
 from bd_related.retrieval.decided import Decided, all_decided
 from bd_related.retrieval.risks import Risk, Risks
-from bd_related.text.passages import passages_of
+from bd_related.text.passages import fields_of
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,14 @@ def review_of(view: View, marks: Mapping[str, str], since: float, n: int, warnin
 
 
 def fingerprint_of(view: View, decisions: Sequence[Decided]) -> str:
-    """Of whole fields, since marks are stored and must outlast a change in how sentences are told apart."""
+    """Of whole fields as they were written, since marks are stored and must outlast a change in how text is read."""
     snapshot, row = view.snapshot, decisions[0].row
-    passages, first = passages_of(snapshot.document(row)), snapshot.passage_starts[row]
+    document = snapshot.document(row)
+    fields = zip(fields_of(document), fields_of(document.as_written), strict=True)
+    wholes = [written[0].whole for shown, written in fields for _ in shown]  # for each passage
+    first = snapshot.passage_starts[row]
     places = [snapshot.statement_passages[number] - first for decided in decisions for number in decided.statements[:1]]
-    return f"{key_of(' '.join(sorted({' '.join(passages[place].whole.split()) for place in places}))):016x}"
+    return f"{key_of(' '.join(sorted({' '.join(wholes[place].split()) for place in places}))):016x}"
 
 
 def decisions_by_row(view: View) -> dict[int, list[Decided]]:

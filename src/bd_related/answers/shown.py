@@ -1,12 +1,11 @@
 """A ticket's whole text, with what the tracker has lost of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bd_related.answers.types import Report, Summary
 from bd_related.document import Document
 from bd_related.index.view import View
-from bd_related.text.secrets import masked
 from bd_related.times import iso_or_none
 
 _FIELDS = ("close_reason", "description", "design", "acceptance_criteria", "notes")
@@ -37,13 +36,12 @@ def shown_of(view: View, row: int, warnings: list[str]) -> Shown:
         ticket=Summary.of(ticket),
         labels=list(ticket.labels),
         superseded_by=view.successor(row),
-        sections=[replace(section, text=masked(section.text)) for section in sections_of(ticket)],
+        sections=list(sections_of(ticket)),
         warnings=warnings,
     )
 
 
 def sections_of(ticket: Document) -> Iterator[Section]:
-    """Only commits are masked, so that the page can offer a ticket's own text for editing."""
     texts = {field: getattr(ticket, field) for field in _FIELDS}
     if not ticket.is_ticket:
         texts = {ticket.type: ticket.design, "background": ticket.description}
@@ -52,4 +50,4 @@ def sections_of(ticket: Document) -> Iterator[Section]:
         field = "former_close_reason" if item.field == "close_reason" else item.field
         yield Section(field, item.text, None, iso_or_none(item.dated), erased=True)
     yield from (Section("comment", c.text, c.author or None, iso_or_none(c.created)) for c in ticket.comments)
-    yield from (Section("commit", masked(c.message), c.short_hash, iso_or_none(c.time)) for c in ticket.commits)
+    yield from (Section("commit", c.message, c.short_hash, iso_or_none(c.time)) for c in ticket.commits)

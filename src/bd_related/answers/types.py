@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
 from bd_related.document import RECORDED, Document
-from bd_related.text.secrets import masked
 from bd_related.text.spans import Span
 from bd_related.times import iso_or_none
 
@@ -51,7 +50,7 @@ class Summary:
 
     @staticmethod
     def of(document: Document) -> "Summary":
-        names = document.id, masked(document.title), document.status, document.type
+        names = document.id, document.title, document.status, document.type
         times = iso_or_none(document.created), iso_or_none(document.closed)
         return Summary(*names, document.assignee or None, document.file or None, *times, document.archived)
 

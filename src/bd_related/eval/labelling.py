@@ -18,7 +18,6 @@ from bd_related.retrieval.claim import claim_time
 from bd_related.sources.jsonl import BadRecordError, load_json
 from bd_related.text.harmless import single_line
 from bd_related.text.passages import Field
-from bd_related.text.secrets import masked
 
 GRADES = {0: "useless", 1: "helps", 2: "must be read"}
 _TASK_CHARS, _FIELD_CHARS, _MOST_FIELDS = 1200, 500, 6
@@ -124,5 +123,5 @@ def _text_of(view: View, id: str, *, is_task: bool = False) -> str:
     fields = [(field, text) for field, text in wholes if not is_task or field <= Field.DESIGN]
     fields = fields[:1] + sorted(fields[1:], key=lambda pair: pair[0] != Field.CLOSE_REASON)[: _MOST_FIELDS - 1]
     width = _TASK_CHARS if is_task else _FIELD_CHARS
-    lines = (f"  {field.key.replace('_', ' ')}: {single_line(masked(text), width)}" for field, text in fields)
-    return "\n".join([single_line(f"{id}  {masked(document.title)} · {document.status}", 200), *lines])
+    lines = (f"  {field.key.replace('_', ' ')}: {single_line(text, width)}" for field, text in fields)
+    return "\n".join([single_line(f"{id}  {document.title} · {document.status}", 200), *lines])

@@ -112,9 +112,8 @@ class _Settling:
         old = self._old
         if old is None:
             return []
-        return list(
-            map(old.document, np.flatnonzero(rows & old.alive & (old.documents["kind"] == Kind.TICKET)).tolist())
-        )
+        tickets = np.flatnonzero(rows & old.alive & (old.documents["kind"] == Kind.TICKET))
+        return [old.document(row).as_written for row in tickets.tolist()]
 
     def _take_up_untouched(self) -> None:
         """The old rows that an entry speaks of, and those that may be its ticket under another ID."""
@@ -126,7 +125,7 @@ class _Settling:
 
     def _reread(self, rows: list[int]) -> None:
         for row in rows:
-            if self._old and not self._in_doubt[row] and (ticket := self._old.document(row)).is_ticket:
+            if self._old and not self._in_doubt[row] and (ticket := self._old.document(row).as_written).is_ticket:
                 self._in_doubt[row] = True
                 self._known[ticket.id] = combined(self._known.get(ticket.id), entry_of(ticket))
                 if not ticket.archived:

@@ -81,7 +81,7 @@ def _changed(snapshot: Snapshot, rows: dict[str, int], listing: dict[str, Listed
     worth = (np.isfinite(table["closed"]) | table["has_erased"]).tolist()
     digests = table["digest"].tolist()
     differing = (row for id, row in rows.items() if (listing[id].seen != digests[row] if id in listing else worth[row]))
-    return [entry_of(snapshot.document(row)) for row in differing]
+    return [entry_of(snapshot.document(row).as_written) for row in differing]
 
 
 def _listed(snapshot: Snapshot, row: int | None, entry: Document) -> Listed:
@@ -105,7 +105,7 @@ def _recovered(
         past = past_tickets([state.home / name for name in names if state.home], state.read_export().lines)
     except GitError:
         return None
-    present = [snapshot.document(row) for row in rows.values()] if past else []
+    present = [snapshot.document(row).as_written for row in rows.values()] if past else []
     compacted = {ticket.id for ticket in present if ticket.compacted}
     found = [entry for id, entry in past.items() if id in compacted]
     taken = {key for ticket in (*present, *(past[id] for id in forgotten & past.keys())) for key in _keys_of(ticket)}

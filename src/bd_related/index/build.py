@@ -12,6 +12,7 @@ from bd_related.cache import digest, key_of
 from bd_related.document import BLOCKS, DISCOVERED, DUPLICATES, PARENT, SUPERSEDES, Document, Kind, Link
 from bd_related.index.arrays import Table
 from bd_related.index.cores import mapped
+from bd_related.index.masking import masked_document
 from bd_related.index.segment import (
     DOCUMENT,
     EDGE,
@@ -107,8 +108,8 @@ class _Builder:
         self._counts: list[int] = []
         self._terms_per_statement: list[int] = []
 
-    def add(self, document: Document) -> None:
-        row = len(self._documents)
+    def add(self, written: Document) -> None:
+        row, document = len(self._documents), masked_document(written)
         fields = list(fields_of(document))
         passages = [passage for field in fields for passage in field]
         terms_in: dict[Field, set[bytes]] = {field: set() for field in Field}
@@ -180,7 +181,7 @@ class _Builder:
     def _add_document(self, document: Document, task_key: int, task_sketch: Table, reason_sketch: Table) -> None:
         id, record = document.id.encode(), document.pack()
         names = map(key_of, (prefix_of(document), document.status, document.type))
-        keys = key_of(document.id), digest(record), *names, task_key
+        keys = key_of(document.id), digest(document.unmasked.encode() or record), *names, task_key
         times = (np.inf if time is None else time for time in (document.created, document.started, document.closed))
         marks = document.kind, document.archived, bool(document.erased), 0
         self._documents.append((*keys, *times, *marks, len(id), len(record), task_sketch, reason_sketch))

@@ -48,7 +48,7 @@ def rejoined(old: Snapshot, history: History, progress: Progress | None = None) 
     alive, changed = old.alive.copy(), []
     tickets: dict[str, str] = {}  # by a commit's hash
     for row in old.by_recency.tolist():
-        before = old.document(row)
+        before = old.document(row).as_written
         after = history.joined(before)
         if after.commits != before.commits:
             alive[row] = False

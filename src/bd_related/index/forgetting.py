@@ -22,7 +22,7 @@ def forget(source: Source, view: View, state: SourceState, typed: Sequence[str])
         raise BdRelatedError("an export that is read with --tracker has no archive")
     archive = Archive(state.home)
     entries, ids = _entries_in(archive), list(dict.fromkeys(id.strip() for id in typed))
-    present = [view.document(row) for id in ids if (row := view.snapshot.row_of(id)) >= 0]
+    present = [view.document(row).as_written for id in ids if (row := view.snapshot.row_of(id)) >= 0]
     known = {ticket.id for ticket in (*entries, *present) if ticket.is_ticket} | archive.forgotten()
     for id in ids:
         if id not in known:

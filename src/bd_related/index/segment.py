@@ -31,7 +31,7 @@ class Edge(IntEnum):
 DOCUMENT = np.dtype(
     [
         ("key", "u8"),  # of the ID
-        ("digest", "u8"),  # of the whole packed document
+        ("digest", "u8"),  # of the whole packed document, as it was written
         ("prefix", "u8"),
         ("status", "u8"),
         ("type", "u8"),

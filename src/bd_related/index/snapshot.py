@@ -20,7 +20,7 @@ from bd_related.text.numbers import Number
 from bd_related.text.passages import passages_of
 
 # Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 14
+FORMAT = 15
 # Those of some 2,500 tickets. It bounds the time that embedding takes, and what a claim has to compare.
 MOST_STATEMENT_VECTORS = 50_000
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it

@@ -49,7 +49,7 @@ class Capture:
     def take(self, text: str, ticket: str) -> None:
         """Whatever might take a moment is left to a process of its own."""
         turn = {
-            "text": masked(text, (max(len(text) - _TURN_CHARS, 0), len(text))),
+            "text": masked(text[-2 * _TURN_CHARS :])[-_TURN_CHARS:],
             "ticket": ticket,
             "day": date.today().isoformat(),
         }

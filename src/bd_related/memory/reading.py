@@ -22,10 +22,11 @@ _OFFER = cues.Cues(
 
 def standalone_statements(text: str) -> Iterator[tuple[str, Role]]:
     """With secrets masked. An item of a list of things not to do gets the line that says so; a mere option goes."""
+    text = masked(text)
     for start, end, role in statements_of(text):
         if role < Role.PLAIN or _ABOVE_A_RULE.match(text, start):
             continue
-        statement, lead = masked(text, (start, end)), _lead_of(text[:start])
+        statement, lead = text[start:end], _lead_of(text[:start])
         words = cues.plain_words(lead)
         if cues.NEGATION.found_in(words) or _REFUSAL.found_in(words):
             yield f"{lead}: {statement}", role
@@ -41,4 +42,4 @@ def _lead_of(before: str) -> str:
     lead = next((line for line in reversed(earlier) if line[:1].strip() and not _ITEM.match(line)), "")
     if not lead.startswith("#") and not lead.rstrip("* ").endswith((":", "：")):
         return ""
-    return masked(lead.rpartition(". ")[2].strip("#*:： "))
+    return lead.rpartition(". ")[2].strip("#*:： ")

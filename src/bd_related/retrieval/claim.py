@@ -17,7 +17,6 @@ from bd_related.retrieval.matches import FIELD_WEIGHTS, Matches, relative
 from bd_related.retrieval.query import Claim, Clause
 from bd_related.text.judgement import Role
 from bd_related.text.passages import Field
-from bd_related.text.secrets import masked
 from bd_related.text.tokens import count_terms
 from bd_related.times import HOUR, iso
 
@@ -120,7 +119,7 @@ def _stated(view: View, row: int, ticket: Document) -> list[_Stated]:
     stated = []
     for number, passage, start, end, role in snapshot.statements_of(row):
         if passage in passages and role != Role.LOG:
-            text = masked(passages[passage].whole, (start, end))  # or a secret could show as a shared word
+            text = passages[passage].whole[start:end]
             plain = snapshot.mentions.take(text)[0]
             stated.append(_Stated(passages[passage].field, number, text, plain, count_terms(plain)))
     return stated

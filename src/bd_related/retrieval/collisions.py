@@ -12,7 +12,6 @@ from bd_related.retrieval.paths import with_words_of
 from bd_related.text.everyday import everydayness
 from bd_related.text.numbers import numbers_in
 from bd_related.text.passages import Field
-from bd_related.text.secrets import masked
 from bd_related.text.spans import merged
 from bd_related.text.tokens import count_terms, is_unspaced, term_spans
 
@@ -94,7 +93,7 @@ def _phrases(text: str, terms: set[bytes]) -> list[str]:
 
 def _subject(view: View, row: int) -> _Subject:
     ticket = view.document(row)
-    title, text = (view.snapshot.mentions.take(masked(t))[0] for t in (ticket.title, ticket.description[:_TEXT_CHARS]))
+    title, text = (view.snapshot.mentions.take(t)[0] for t in (ticket.title, ticket.description[:_TEXT_CHARS]))
     committed = (file for commit in ticket.commits for file in commit.files if not file.endswith(".md"))
     files = {*_FILE.findall(f"{title} {text}"), *committed}
     numbers = {number.written for number in numbers_in(f"{title}\n{text}") if number.padded}

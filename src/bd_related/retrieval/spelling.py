@@ -8,7 +8,6 @@ import numpy as np
 
 from bd_related.index.view import View
 from bd_related.text.everyday import everydayness
-from bd_related.text.secrets import masked
 from bd_related.text.tokens import is_unspaced, spelled_terms, term_spans
 
 _HASH = re.compile(r"[0-9a-f]{7,64}")
@@ -155,6 +154,6 @@ def _spellings(view: View, stem: bytes) -> list[str]:
     statements = snapshot.postings([stem]).statement
     found = []
     for statement in statements[view.visible_statements[statements]][:_MOST_TRIED].tolist():
-        text = masked(snapshot.texts_of(snapshot.statement_rows[statement], np.array([statement]))[0])
+        text = snapshot.texts_of(snapshot.statement_rows[statement], np.array([statement]))[0]
         found += [text[start:end].lower() for start, end, term in term_spans(text) if term == stem]
     return sorted(set(found))

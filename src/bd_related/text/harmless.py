@@ -7,12 +7,22 @@ _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 _UNSAFE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
 )
-# Harnesses wrap a hook's reply in tags, which quoted text must not be able to close or imitate.
-_TAG = re.compile(r"<(?=/|[\w:]*(?:system|assistant|human|user|function|tool|instruction)|\|)", re.IGNORECASE)
+# Harnesses wrap a hook's reply, a tool's result and a turn in tags, which quoted text must not close or imitate.
+_SPEAKER = "system|assistant|human|user|developer|tool|function"
+_WRAPPER = "reminder|prompt|message|query|input|instructions?|calls?|use|results?|response|output|notification|context"
+_TAG = re.compile(
+    rf"""<(?! (?<=\w<) (?-i:[A-Z][a-z][A-Za-z]*) [>,<\[] )  # not a type's argument, as in Vec<ToolCall>
+    (?= \|\w | \s{{0,9}}/?\s{{0,9}} (?:\w{{1,20}}:)? (?:
+          (?:{_SPEAKER}|instructions?|invoke|untrusted\w*) \s{{0,9}} (?:/?>|\s[\w-]+=|$)
+        | (?:{_SPEAKER}|task|hook|environment|session|additional)(?:[-_]\w{{1,20}})?[-_]?(?:{_WRAPPER}) \b
+        | (?:system|assistant|hook)[-_]\w
+    ))""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def harmless(text: str, *, keep_tags: bool = False) -> str:
-    """Every way out passes text through here. The page keeps tags, since it escapes them itself."""
+    """Text without control codes, and with a harness's own tags defused. The page escapes tags itself."""
     text = _UNSAFE.sub("\ufffd", _ESCAPE.sub("", text))
     return text if keep_tags else _TAG.sub("‹", text)
 

@@ -16,7 +16,6 @@ from bd_related.store.archive import Archive
 from bd_related.store.entries import withdrawal
 from bd_related.store.faults import ArchiveError
 from bd_related.text.harmless import quotable
-from bd_related.text.secrets import masked
 from bd_related.tracker import Tracker
 
 
@@ -24,7 +23,7 @@ class ConflictError(BdRelatedError):
     """`now` holds the fields that were changed while the person was typing."""
 
     def __init__(self, now: dict[Field, str], close_reason: str) -> None:
-        reason = f'. It was closed with "{quotable(masked(close_reason))}"' if close_reason and "status" in now else ""
+        reason = f'. It was closed with "{quotable(close_reason)}"' if close_reason and "status" in now else ""
         super().__init__(f"somebody has changed the {' and the '.join(now)} meanwhile; nothing was saved{reason}")
         self.now = now
 
