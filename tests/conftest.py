@@ -59,21 +59,25 @@ def background(monkeypatch):
     monkeypatch.setenv("BD_RELATED_BACKGROUND", "1")
 
 
-@pytest.fixture(scope="session")
-def dolt(tmp_path_factory):
-    require(live_bd.available(), "bd or MariaDB")
-    with live_bd.dolt_server(tmp_path_factory.mktemp("db")) as found:
+@pytest.fixture(
+    scope="session",
+    params=list(live_bd.installations()) or [None],
+    ids=lambda found: found and f"{found.version}-{found.mode}",
+)
+def dolt(request, tmp_path_factory):
+    require(request.param, "a bd that TEST_BD names")
+    require(request.param.mode != "mariadb" or shutil.which("mariadb-install-db"), "MariaDB")
+    with live_bd.running(request.param, tmp_path_factory.mktemp("db")) as found:
         yield found
 
 
 @pytest.fixture
-def bd(dolt, project, monkeypatch):
+def bd(dolt, project, tmp_path, monkeypatch):
     """Runs a shell command in `project`, which a real bd has given two tickets."""
-    environment, init = dolt
-    for name, value in environment.items():
+    for name, value in dolt.environment.items():
         monkeypatch.setenv(name, value)
     project.beads.rmdir()
-    init(project.root, "demo")
+    dolt.init(project.root, "demo")
 
     def run(command):
         done = subprocess.run(command, shell=True, cwd=project.root, capture_output=True, text=True, check=True)
@@ -82,4 +86,6 @@ def bd(dolt, project, monkeypatch):
     run("bd create 'Pick a retry policy for the uploader' --id demo-a1b -d 'Backoff for failed uploads'")
     run("bd close demo-a1b --reason 'Uploader retries use exponential backoff, capped at five'")
     run("bd create 'Uploader retry on 429' --id demo-c3d -d 'The uploader backoff must honour Retry-After'")
-    return run
+    yield run
+    stop(project.cache)
+    live_bd.stop_servers(tmp_path)

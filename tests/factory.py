@@ -80,7 +80,7 @@ def wait_until(condition, seconds=120):
 def require(present, what):
     """CI installs everything, so there a missing program is a fault."""
     if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"it needs {what}")
 
 
 class Project:

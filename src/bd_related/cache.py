@@ -45,6 +45,13 @@ def cache_folder(identity: str, beads: Path | None) -> Path:
     return fallback if prepare(fallback) else first
 
 
+def other_caches(identity: str, beads: Path | None, own: Path) -> list[Path]:
+    """Those that an earlier call left, under other settings or while a folder could not be written."""
+    places = [folder / folder_name(identity) for folder in (shared_cache(), user_cache())]
+    places += [beads / _INSIDE] if beads else []
+    return [place for place in dict.fromkeys(places) if place != own and place.is_dir()]
+
+
 def prepare(folder: Path) -> bool:
     try:
         folder.mkdir(parents=folder.name != _INSIDE, exist_ok=True)  # a deleted workspace stays deleted

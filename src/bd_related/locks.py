@@ -3,30 +3,35 @@
 import contextlib
 import os
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 WRITER_LOCK = "writer.lock"
-RESIDENT_LOCK = "resident.lock"  # holds the number of the process
+RESIDENT_LOCK = "resident.lock"  # holds the number of the process, until that leaves in good order
+_TRY_SECONDS = 0.01
 
 
 def is_held(path: Path) -> bool:
     if sys.platform == "win32":
         return False
     try:
-        with _locked(path, wait=False):
+        import fcntl
+
+        with _opened(path) as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
             return False
     except OSError as error:
         return isinstance(error, BlockingIOError)
 
 
 @contextlib.contextmanager
-def in_turn(path: Path) -> Iterator[None]:
-    """Waits for whoever holds this file or folder. Where it cannot be locked, the work is merely done twice."""
+def in_turn(path: Path, seconds: float | None = None) -> Iterator[None]:
+    """Waits for whoever holds this file or folder, at most `seconds`. Without the lock, work is done twice."""
     with contextlib.ExitStack() as stack:
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
-                stack.enter_context(_locked(path, wait=True))
+                _take(stack.enter_context(_opened(path)), seconds)
         yield
 
 
@@ -38,13 +43,24 @@ def resident_of(cache: Path) -> int | None:
     return None
 
 
-@contextlib.contextmanager
-def _locked(path: Path, *, wait: bool) -> Iterator[None]:
+def _take(descriptor: int, seconds: float | None) -> None:
     import fcntl
 
+    if seconds is None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        return
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        time.sleep(_TRY_SECONDS)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_SH | fcntl.LOCK_NB)
-        yield
+        yield descriptor
     finally:
         os.close(descriptor)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -210,7 +211,7 @@ class Tracker(Watcher):
 
     def mark(self, ids: Sequence[str], *, seen: bool, fingerprint: str = "") -> list[str]:
         """Returns the whole IDs. With a `fingerprint`, only that text of a decision counts as seen."""
-        from bd_related.answers.review import decisions_by_row, fingerprint_of
+        from bd_related.answers.review import decisions_by_row, earlier_ids, fingerprint_of
         from bd_related.store.marks import change_marks
 
         view = self.view()[0]
@@ -222,7 +223,7 @@ class Tracker(Watcher):
         marks = {
             view.snapshot.id(row): fingerprint or fingerprint_of(view, decisions[row]) if seen else None for row in rows
         }
-        change_marks(self.state.home, marks)
+        change_marks(self.state.home, marks, partial(earlier_ids, view))
         return list(marks)
 
     def show(self, id: str) -> Shown:
@@ -234,13 +235,17 @@ class Tracker(Watcher):
         """Returns the IDs, and warnings. A part of an ID is not enough for what cannot be undone."""
         from bd_related.index.forgetting import forget
 
-        return forget(self.source, self.view()[0], self.state, ids)
+        return forget(self.source, self.view()[0], ids)
 
     def news(self) -> list[str]:
         """What is said only once, and so only where a person may read it."""
         from bd_related.store.archive import Archive
 
-        return Archive(self.state.home).take_news() if self.state.home else []
+        def is_archived(id: str) -> bool:
+            snapshot = self._follower.follow(self.state)
+            return (row := snapshot.row_of(id)) >= 0 and bool(snapshot.documents["archived"][row])
+
+        return Archive(self.state.home).take_news(is_archived) if self.state.home else []
 
     def detail(self, id: str) -> Detail:
         from bd_related.answers.detail import detail_of

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from bd_related.cache import prepare
 from bd_related.errors import BdRelatedError
 from bd_related.host import Host
-from bd_related.index import notes
+from bd_related.index import failures
 from bd_related.index.view import View
 from bd_related.locks import is_held
 from bd_related.sources.source import Source
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from bd_related.retrieval.search import Embed
 
 _BUILT_AT_ONCE = 1_500_000  # bytes of an export, which take two or three seconds
+_SHARE_AFTER_BD = 0.25  # of that, since a live bd has used up some of the caller's time
+_REST = 10  # times as long as a look took, before one that nobody asked for
+_WORTH_SAYING = 0.9  # the share of vectors done; after a change a few are always on their way
 _REWRITING = (
     "many tickets have just vanished from the export, as when it is being rewritten; its last good state answers"
 )
@@ -30,20 +33,20 @@ _REWRITING = (
 class Watcher:
     """Every view shows the source as it is then. Safe to share between threads.
 
-    `model` is None for words and graph alone. A live bd is asked at most once in `bd_interval` seconds.
+    `model` is None for words and graph alone. A live bd gets a `look` at most once in `bd_interval` seconds.
     `stale` is what the warnings of the last view said of an old or partial copy.
     """
 
     def __init__(self, source: Source, model: str | None, host: Host) -> None:
         self.source = source
         self.model = model
-        self.bd_interval = 0.0
+        self.look, self.bd_interval = Look.FOR_CHANGES, 0.0
         self.stale = ""
         self._host = host
         self._follower = host.follower(source, model)
         self._lock = threading.RLock()
         self._state: SourceState | None = None
-        self._polled = float("-inf")
+        self._polled, self._poll_seconds = float("-inf"), 0.0
 
     def view(self, as_of: When = None, *, unattended: bool = False, asked: str = "") -> tuple[View, list[str]]:
         """The tracker now or at `as_of`, with the warnings that an answer from it should carry.
@@ -54,16 +57,15 @@ class Watcher:
         until, with_notes = to_seconds(as_of), not self._host.caller.unasked
         with self._lock:
             if self._must_poll(unattended):
-                self._poll(Look.FOR_CHANGES)
+                self._poll(self.look)
             state = self.state
             if asked and (partial := self._first_look(asked)):
                 self.stale = state.stale or partial.warnings[0]
                 return View(partial, until, with_notes=with_notes), [*state.warnings, *partial.warnings]
             view = self._follower.view(state, until, with_notes=with_notes)
-            snapshot, cache = view.snapshot, self.source.cache
+            snapshot = view.snapshot
             self._host.attend(self.source, self.model, behind=self._is_behind(view))
-            in_background = self._host.works_in_background(self.source)
-            note = self._follower.unsaved or notes.vector_note(cache, self.model, snapshot, in_background=in_background)
+            note = self._follower.unsaved or self._vector_note(snapshot)
             rewriting = _REWRITING * (snapshot.stamp.export != state.stamp.export)
             self.stale = rewriting or state.stale
             remarks = filter(None, [snapshot.archive_warning, rewriting, note])
@@ -97,8 +99,10 @@ class Watcher:
         return self._follower.history() if self.state.stamp.commits else None
 
     def _poll(self, look: Look) -> None:
+        started = time.monotonic()
         try:
             self._state, self._polled = self.source.poll(look), time.monotonic()
+            self._poll_seconds = self._polled - started
         except BdRelatedError:
             if self.source.live:  # an export that is too long for a query may well end in the background
                 self._host.attend(self.source, self.model, behind=True)
@@ -107,7 +111,9 @@ class Watcher:
     def _must_poll(self, unattended: bool) -> bool:
         if self._state is None or not self.source.live:
             return True
-        return time.monotonic() - self._polled >= self.bd_interval and not (unattended and self._state.exclusive)
+        if unattended and self._state.exclusive:
+            return False
+        return time.monotonic() - self._polled >= max(self.bd_interval, unattended * _REST * self._poll_seconds)
 
     def _first_look(self, asked: str) -> Snapshot | None:
         """None when there is an index, when one is quickly built, or when nobody else would build it."""
@@ -117,7 +123,8 @@ class Watcher:
             return None
         self._host.attend(self.source, self.model, behind=True)
         export = self.state.read_export()
-        if sum(map(len, export.lines)) <= _BUILT_AT_ONCE or not prepare(self.source.cache):
+        most = _BUILT_AT_ONCE * (_SHARE_AFTER_BD if self.source.live else 1)
+        if sum(map(len, export.lines)) <= most or not prepare(self.source.cache):
             return None
         from bd_related.index.first_look import first_look
 
@@ -128,6 +135,18 @@ class Watcher:
             return False
         if self._follower.has_overlay or self.state.export_due or view.snapshot.history != self.state.git_stamp:
             return True
-        return (
-            bool(self.model) and view.snapshot.needs_embedding and notes.last_failure(self.source.cache, self.model)[1]
-        )
+        if self.model and view.snapshot.needs_embedding and failures.may_try(self.source.cache, self.model):
+            return True
+        return bool(failures.failure_of(self.source.cache, failures.ARCHIVE))
+
+    def _vector_note(self, snapshot: Snapshot) -> str:
+        """The warning for an answer that lacks many of its vectors."""
+        if self.model is None or snapshot.embedded >= _WORTH_SAYING * len(snapshot.text_keys):
+            return ""
+        ready = "answered from words and graph"
+        if snapshot.embedded:
+            ready = f"{snapshot.embedded:,} of {len(snapshot.text_keys):,} vectors are ready"
+        if failure := failures.failure_of(self.source.cache, self.model):
+            return f"{ready}, since {failure}; `bd-related index` tries again"
+        when = "in the background" if self._host.works_in_background(self.source) else "when you run `bd-related index`"
+        return f"{ready}; vectors will follow {when}"

@@ -1,5 +1,6 @@
 """The decisions that nobody has marked as seen, the riskiest first."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -10,6 +11,7 @@ from bd_related.answers.decisions import Decision, decision_of
 from bd_related.answers.types import Report
 from bd_related.cache import key_of
 from bd_related.index.arrays import contains
+from bd_related.index.resolve import renamed_rows
 from bd_related.index.view import View
 from bd_related.retrieval.decided import Decided, all_decided
 from bd_related.retrieval.risks import Risk, Risks
@@ -49,6 +51,7 @@ class _Ticket:
 
 def review_of(view: View, marks: Mapping[str, str], since: float, n: int, warnings: list[str]) -> Review:
     tickets = [ticket for ticket in _riskiest_first(view) if ticket.decisions[0][0].time >= since]
+    marks = {id: fingerprint for id, (_, fingerprint) in renamed_marks(view, marks).items()} | dict(marks)
     waiting = [ticket for ticket in tickets if marks.get(ticket.id) != ticket.fingerprint]
     return Review(
         total=len(waiting),
@@ -59,12 +62,33 @@ def review_of(view: View, marks: Mapping[str, str], since: float, n: int, warnin
     )
 
 
-def fingerprint_of(view: View, decisions: Sequence[Decided]) -> str:
+def renamed_marks(view: View, marks: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+    """The marks that were made under an earlier prefix: by today's ID, the old one and the fingerprint as it is now."""
+    orphans = {id: fingerprint for id, fingerprint in marks.items() if view.snapshot.row_of(id) < 0}
+    decisions = decisions_by_row(view) if orphans else {}
+    found = {}
+    for old, fingerprint in orphans.items():
+        for row in filter(decisions.__contains__, renamed_rows(view, old)):
+            id = view.snapshot.id(row)
+            renaming = id.rpartition("-")[0] + "-", old.rpartition("-")[0] + "-"  # bd rewrites IDs in text too
+            now = fingerprint_of(view, decisions[row])
+            if fingerprint in (now, fingerprint_of(view, decisions[row], renaming)):
+                found[id] = old, now
+    return found
+
+
+def earlier_ids(view: View, marks: Mapping[str, str]) -> dict[str, str]:
+    return {id: old for id, (old, _) in renamed_marks(view, marks).items()}
+
+
+def fingerprint_of(view: View, decisions: Sequence[Decided], renaming: tuple[str, str] = ("", "")) -> str:
     """Of whole fields as they were written, since marks are stored and must outlast a change in how text is read."""
     snapshot, row = view.snapshot, decisions[0].row
     document = snapshot.document(row)
     fields = zip(fields_of(document), fields_of(document.as_written), strict=True)
     wholes = [written[0].whole for shown, written in fields for _ in shown]  # for each passage
+    if any(renaming):
+        wholes = [re.sub(rf"(?<![\w-]){re.escape(renaming[0])}", lambda _: renaming[1], whole) for whole in wholes]
     first = snapshot.passage_starts[row]
     places = [snapshot.statement_passages[number] - first for decided in decisions for number in decided.statements[:1]]
     return f"{key_of(' '.join(sorted({' '.join(wholes[place].split()) for place in places}))):016x}"

@@ -10,8 +10,8 @@ import numpy as np
 from bd_related.answers.types import Report
 from bd_related.document import Document
 from bd_related.embed.models import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from bd_related.index import failures
 from bd_related.index.history import History
-from bd_related.index.notes import last_failure
 from bd_related.index.view import View
 from bd_related.locks import WRITER_LOCK, is_held, resident_of
 from bd_related.sources.state import SourceState
@@ -54,6 +54,7 @@ class Status(Report):
     vectors_total: int
     writer_running: bool
     resident_pid: int | None
+    error_log: str
     recommendation: str | None
 
 
@@ -66,7 +67,6 @@ class Indexed(Status):
 
 def status_of(view: View, state: SourceState, cache: Path, model: str | None, history: History | None) -> Status:
     snapshot = view.snapshot
-    history_warnings = history.snapshot.warnings if history else ()
     closed = int((view.closed & ~view.archived).sum())
     set_aside = Archive(state.home).warnings() if state.home else []
     advice = None
@@ -75,7 +75,7 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None, hi
             "This tracker is mostly not in English. With the `models` extra, search finds more after: "
             f"bd-related index --model {MULTILINGUAL_MODEL}"
         )
-    failure = last_failure(cache, model)[0]
+    failed = failures.standing_failures(cache, model)
     return Status(
         source=state.name,
         kind=state.kind,
@@ -97,12 +97,14 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None, hi
         vectors_total=len(snapshot.text_keys),
         writer_running=is_held(cache / WRITER_LOCK),
         resident_pid=resident_of(cache),
+        error_log=str(cache / failures.ERROR_LOG),
         recommendation=advice,
         warnings=[
             *state.warnings,
             *snapshot.warnings,
-            *filter(None, [snapshot.archive_warning, failure]),
-            *history_warnings,
+            *filter(None, [snapshot.archive_warning]),
+            *(failure for failure in failed if not snapshot.archive_warning.startswith(failure)),
+            *filter(None, [failures.unnoted_crash(cache)]),
             *set_aside,
         ],
     )

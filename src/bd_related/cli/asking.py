@@ -1,13 +1,13 @@
 """The commands that ask the tracker something."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 from typer import Argument, Context, Option
 
 from bd_related.answers.render import render_answer
-from bd_related.answers.types import Answer
+from bd_related.answers.types import Answer, Report
 from bd_related.cli.invocation import invocation, terminal
 from bd_related.cli.options import (
     HERE,
@@ -29,10 +29,15 @@ if TYPE_CHECKING:
     from bd_related.tracker import Tracker
 
 commands = typer.Typer()
+AnyReport = TypeVar("AnyReport", bound=Report)
+
+
+def _with_news(opened: "Tracker", report: AnyReport) -> AnyReport:
+    return replace(report, warnings=[*opened.news(), *report.warnings])
 
 
 def _show_answer(context: Context, opened: "Tracker", answer: Answer, as_json: bool) -> None:
-    answer = replace(answer, warnings=[*opened.news(), *answer.warnings])
+    answer = _with_news(opened, answer)
     terminal(context).show(answer, lambda: render_answer(answer), as_json=as_json)
 
 
@@ -159,6 +164,7 @@ def decisions(
 
     opened = invocation(context).open(directory, tracker, None, no_vectors=True)
     found = opened.decisions(since, Listing(n, offset, order, only_open, full), as_of=as_of, epic=epic, label=label)
+    found = _with_news(opened, found)
     terminal(context).show(found, lambda: render_decisions(found), as_json=as_json)
 
 
@@ -188,7 +194,7 @@ def review(
         raise BdRelatedError("give IDs with either --done or --undo, or neither to list what waits")
     opened = invocation(context).open(directory, tracker, None, no_vectors=True)
     if not ids:
-        found = opened.review(n, since)
+        found = _with_news(opened, opened.review(n, since))
         terminal(context).show(found, lambda: render_review(found), as_json=as_json)
     elif as_json:
         terminal(context).print_json({"seen" if done else "unseen": opened.mark(ids, seen=done)})
@@ -210,5 +216,6 @@ def show(
     """A ticket's whole text; also of one that has left the tracker, and what was erased from it."""
     from bd_related.cli.reports import render_shown
 
-    found = invocation(context).open(directory, tracker, None, no_vectors=True).show(id)
+    opened = invocation(context).open(directory, tracker, None, no_vectors=True)
+    found = _with_news(opened, opened.show(id))
     terminal(context).show(found, lambda: render_shown(found), as_json=as_json)

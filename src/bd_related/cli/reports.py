@@ -25,6 +25,7 @@ def render_status(status: Status) -> str:
     progress = "; more are on their way" if status.writer_running else "; `bd-related index` adds the rest"
     reasons = status.usable_close_reasons
     archive = f"tickets that left the tracker: {status.archived:,}; tickets with erased text: {status.erased:,}"
+    archive += ". Their text is kept until `bd-related forget ID`"
     rows = {
         "Source": sources[status.kind],
         "Tickets": f"{status.tickets:,} ({status.closed:,} closed, {status.in_progress:,} in progress)",
@@ -36,6 +37,7 @@ def render_status(status: Status) -> str:
         "Model": status.model or "none (--no-vectors)",
         "Vectors": f"{status.vectors_done:,} of {status.vectors_total:,}{progress * waiting}" if status.model else "",
         "Resident": f"process {status.resident_pid}; `bd-related stop` ends it" if status.resident_pid else "none",
+        "Errors": f"of background work go to {status.error_log}",
         "Embedded": f"{status.embedded:,} texts in this run" if isinstance(status, Indexed) and status.model else "",
     }
     table = "\n".join(f"{name:10} {single_line(value)}" for name, value in rows.items() if value)

@@ -15,8 +15,9 @@ from bd_related.index.scan import Scan
 from bd_related.index.snapshot import Snapshot
 from bd_related.sources.state import SourceState
 from bd_related.store.archive import Archive
-from bd_related.store.entries import as_shown, combined, entry_of, identities, is_worth_keeping, withdrawal
+from bd_related.store.entries import as_chosen, as_shown, combined, entry_of, identities, is_worth_keeping, withdrawal
 from bd_related.store.faults import ArchiveError, BusyArchiveError
+from bd_related.store.forgotten import Forgotten
 
 UNREAD = "unread"  # in place of the archive's stamp, so that the next query tries again
 
@@ -47,7 +48,7 @@ class _Settling:
         self._live = {document.id: document for document in scan.documents if document.is_ticket}
         self._known: dict[str, Document] = {}
         self._kept: dict[str, Document] = {}
-        self._forgotten = archive.forgotten()
+        self._forgotten, self._departed = Forgotten(archive.home), archive.departed()
 
     def settled(self, stamp: str) -> Settled:
         warning = self._old.archive_warning if self._old else ""
@@ -66,7 +67,7 @@ class _Settling:
             if id in self._known:
                 self._known[id] = withdrawal(id, max(when, self._known[id].updated), self._known[id].created)
         self._follow_renames(pending)
-        entries = self._known | {id: combined(self._known.get(id), ticket) for id, ticket in self._live.items()}
+        entries = self._known | {id: self._entry(ticket) for id, ticket in self._live.items()}
         documents = [
             as_shown(ticket, entries[id].erased) if entries[id].erased else ticket for id, ticket in self._live.items()
         ]
@@ -74,7 +75,20 @@ class _Settling:
             replace(e, archived=True) for id, e in entries.items() if id not in self._live and e.status == CLOSED
         )
         documents += (document for document in self._scan.documents if not document.is_ticket)
+        self._note_departed(entries)
         return Settled(documents, self._in_doubt, tuple(filter(self._is_unkept, entries.values())), stamp, warning)
+
+    def _entry(self, ticket: Document) -> Document:
+        """An older version of a ticket that has left is only visiting, with an old commit."""
+        known = self._known.get(ticket.id)
+        return combined(known, as_chosen(known, ticket) if known and ticket.id not in self._departed else ticket)
+
+    def _note_departed(self, entries: dict[str, Document]) -> None:
+        left = {id: False for id, entry in entries.items() if id not in self._live and entry.status == CLOSED}
+        back = {id for id in self._departed if id in self._live and self._live[id].updated >= entries[id].updated}
+        departed = {id: was_told for id, was_told in (left | self._departed).items() if id not in back}
+        if departed != self._departed:
+            self._archive.note_departed(departed)
 
     def _needs_database(self, stamp: str) -> bool:
         """Not for the usual change, in which tickets are edited and newer ones are filed."""
@@ -143,13 +157,13 @@ class _Settling:
             if id != entry.id:
                 moved = replace(self._known.pop(entry.id), id=id)
                 self._known[id] = combined(moved, self._known.get(id, moved))
-                if entry.id in self._forgotten:
-                    self._forgotten.add(id)
-        self._known = {id: entry for id, entry in self._known.items() if id not in self._forgotten}
+                if self._forgotten.holds(entry):
+                    self._forgotten.ids.add(id)
+        self._known = {id: entry for id, entry in self._known.items() if not self._forgotten.holds(entry)}
 
     def _is_unkept(self, entry: Document) -> bool:
         """A first build leaves the plain copies of closed tickets to the writer, since the snapshot has them."""
-        if entry.id in self._forgotten or entry == self._kept.get(entry.id):
+        if self._forgotten.holds(entry) or entry == self._kept.get(entry.id):
             return False
         if entry.id in self._kept or entry.erased:
             return True

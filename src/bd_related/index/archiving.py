@@ -16,9 +16,8 @@ from bd_related.store.archive import Archive
 from bd_related.store.database import Database, Listed
 from bd_related.store.entries import WITHDRAWN, combined, entry_of, identities
 from bd_related.store.faults import ArchiveError, DamagedArchiveError
+from bd_related.store.forgotten import Forgotten
 from bd_related.store.recovery import past_tickets
-
-_NAMED = 5  # recovered tickets
 
 
 def update_archive(snapshot: Snapshot, state: SourceState) -> None:
@@ -26,7 +25,7 @@ def update_archive(snapshot: Snapshot, state: SourceState) -> None:
     if state.home is None:
         return
     archive = Archive(state.home)
-    if not state.stamp.archive and not (archive.forgotten() and archive.folder.exists()):
+    if not state.stamp.archive and not (archive.folder.exists() and Forgotten(state.home).ids):
         return
     try:
         archive.prepare()
@@ -43,7 +42,7 @@ def update_archive(snapshot: Snapshot, state: SourceState) -> None:
 def _update(archive: Archive, snapshot: Snapshot, state: SourceState) -> None:
     for draft in archive.folder.glob("archive.*.tmp*"):
         draft.unlink()
-    pending, forgotten = archive.pending(), archive.forgotten()
+    pending, forgotten = archive.pending(), Forgotten(archive.home)
     is_on = bool(state.stamp.archive)  # with archiving off, nothing comes in, but what is forgotten still goes
     ids = snapshot.ids()
     is_ticket = is_on & snapshot.alive & (snapshot.documents["kind"] == Kind.TICKET)
@@ -60,9 +59,9 @@ def _update(archive: Archive, snapshot: Snapshot, state: SourceState) -> None:
         entries = {entry.id: entry for entry in database.entries({entry.id for entry in news})}
         for entry in news:
             entries[entry.id] = combined(entries.get(entry.id), entry)
-        kept = [entry for id, entry in entries.items() if id not in forgotten]
+        kept = [entry for entry in entries.values() if not forgotten.holds(entry)]
         database.put([(entry, _listed(snapshot, rows.get(entry.id), entry)) for entry in kept])
-        database.remove(forgotten)
+        database.remove(forgotten.ids | {entry.id for entry in entries.values() if forgotten.holds(entry)})
         back = [e.id for e in recovered or () if e.status == CLOSED and e.id not in rows and e.id not in listing]
         if depth is not None and recovered is not None:
             database.note_recovery(depth, len(back), time.monotonic() - started)
@@ -73,7 +72,7 @@ def _update(archive: Archive, snapshot: Snapshot, state: SourceState) -> None:
             archive.set_aside(path)
         path.unlink(missing_ok=True)
     if back:
-        archive.announce(_news_of(back))
+        archive.announce_recovered(back)
 
 
 def _changed(snapshot: Snapshot, rows: dict[str, int], listing: dict[str, Listed]) -> list[Document]:
@@ -97,7 +96,7 @@ def _depth_to_recover(database: Database, state: SourceState) -> str | None:
 
 
 def _recovered(
-    snapshot: Snapshot, rows: dict[str, int], state: SourceState, forgotten: set[str]
+    snapshot: Snapshot, rows: dict[str, int], state: SourceState, forgotten: Forgotten
 ) -> list[Document] | None:
     """The entries of tickets that have left or were compacted, each under its last ID. None when git fails."""
     names = dict.fromkeys([*EXPORTS, *[Path(state.name).name] * (state.kind == "file")])
@@ -108,9 +107,9 @@ def _recovered(
     present = [snapshot.document(row).as_written for row in rows.values()] if past else []
     compacted = {ticket.id for ticket in present if ticket.compacted}
     found = [entry for id, entry in past.items() if id in compacted]
-    taken = {key for ticket in (*present, *(past[id] for id in forgotten & past.keys())) for key in _keys_of(ticket)}
+    taken = {key for ticket in (*present, *filter(forgotten.holds, past.values())) for key in _keys_of(ticket)}
     for entry in sorted((entry for id, entry in past.items() if id not in rows), key=lambda entry: -entry.updated):
-        if taken.isdisjoint(_keys_of(entry)) and entry.status in (CLOSED, WITHDRAWN) and entry.id not in forgotten:
+        if taken.isdisjoint(_keys_of(entry)) and entry.status in (CLOSED, WITHDRAWN) and not forgotten.holds(entry):
             found.append(entry)
         taken.update(_keys_of(entry))
     return found
@@ -121,12 +120,3 @@ def _keys_of(ticket: Document) -> list[tuple[object, ...]]:
     texts = (ticket.description, ticket.design, ticket.acceptance_criteria, ticket.notes, ticket.close_reason)
     wording = (ticket.title, *texts, *(comment.text for comment in ticket.comments))
     return [*identities(ticket), *[wording] * bool(ticket.title)]
-
-
-def _news_of(ids: list[str]) -> str:
-    named = ", ".join(ids[:_NAMED]) + (f" and {len(ids) - _NAMED:,} more" if len(ids) > _NAMED else "")
-    return (
-        f"{len(ids):,} closed {'ticket' if len(ids) == 1 else 'tickets'} that had left the tracker came back from "
-        f"git's history into the archive ({named}). `bd-related forget ID` removes one for good; `archive = false` in "
-        ".beads/related.toml turns the archive off"
-    )

@@ -92,7 +92,10 @@ def load_history(cache: Path) -> History | None:
 
 
 def read_history(cache: Path, state: SourceState, tickets: Snapshot) -> History:
-    """Asks git for the commits that are new, drops those that no branch reaches any more, and saves the result."""
+    """Asks git for the commits that are new, drops those that no branch reaches any more, and saves the result.
+
+    Raises `GitError`, and then leaves the history as it was.
+    """
     from bd_related.sources import git
 
     root, stamp = state.repository or cache, Stamp(state.git_stamp)
@@ -103,17 +106,13 @@ def read_history(cache: Path, state: SourceState, tickets: Snapshot) -> History:
     ):
         old = None
     known = old.ids() if old else []
-    warnings: tuple[str, ...] = ()
-    try:
-        wanted = set(git.reachable(root))
-        commits = list(git.read_commits(root, sorted(wanted.difference(known))))
-    except git.GitError as error:
-        wanted, commits, warnings = set(known), [], (f"{error}; new commits are missing",)
+    wanted = set(git.reachable(root))
+    commits = list(git.read_commits(root, sorted(wanted.difference(known))))
     kept = np.array([hash in wanted for hash in known], bool)
     documents = [_document(commit, trailers, tickets.mentions) for commit, trailers in commits]
     segments = (*(old.segments if old else ()), *build_segments(documents, tickets.mentions))
     alive = np.concatenate((kept, np.ones(len(documents), bool)))
-    snapshot = Snapshot(segments, alive, np.empty(0, LINE), stamp, tickets.prefixes, warnings).compacted()
+    snapshot = Snapshot(segments, alive, np.empty(0, LINE), stamp, tickets.prefixes, ()).compacted()
     save_snapshot(snapshot, cache / HISTORY_FILE)
     return History(snapshot)
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import numpy as np
@@ -20,6 +19,7 @@ from bd_related.index.build import Progress, links_of
 from bd_related.index.cores import mapped
 from bd_related.index.snapshot import FORMAT, Snapshot
 from bd_related.index.vectors import Vectors, load_vectors, vectors_files
+from bd_related.store.database import DUCKDB_CONFIG
 from bd_related.text.mentions import Mentions
 from bd_related.text.passages import passages_of
 from bd_related.times import iso
@@ -36,7 +36,6 @@ TABLES = {
     "vectors": "model VARCHAR, text_hash UBIGINT, vector FLOAT[]",
     "meta": "format INTEGER",
 }
-_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
 _DOCUMENTS_AT_ONCE, _VECTORS_AT_ONCE = 1000, 20_000  # each batch takes some tens of megabytes
 
 Row = Mapping[str, object]
@@ -51,7 +50,7 @@ def write_tables(snapshot: Snapshot, cache: Path, progress: Progress | None = No
         return
     draft = path.with_name(f"related.{os.urandom(4).hex()}.tmp")
     try:
-        with duckdb.connect(draft, config=_CONFIG) as db:
+        with duckdb.connect(draft, config=DUCKDB_CONFIG) as db:
             for table, columns in TABLES.items():
                 db.execute(f"CREATE TABLE {table} ({columns})")
             db.execute(f"INSERT INTO meta VALUES ({TABLES_FORMAT})")

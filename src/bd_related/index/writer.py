@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -16,16 +17,17 @@ from bd_related.embed.encoder import Encoder
 from bd_related.embed.loading import load_encoder, prepare_model
 from bd_related.embed.models import CHOICE_FILE, ModelFiles
 from bd_related.errors import BdRelatedError, ModelError, first_line
+from bd_related.index import failures
 from bd_related.index.arrays import Keys, contains
 from bd_related.index.build import Progress
 from bd_related.index.changes import rejoined
 from bd_related.index.follower import SNAPSHOT_FILE, Follower
 from bd_related.index.history import read_history
-from bd_related.index.notes import clear_failure
 from bd_related.index.snapshot import Snapshot, save_snapshot
 from bd_related.index.vectors import Matrix, Vectors, save_vectors, vectors_path
 from bd_related.locks import RESIDENT_LOCK, WRITER_LOCK
 from bd_related.sources.beads.client import BdError, BdMissingError
+from bd_related.sources.git import GitError
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
 from bd_related.store.faults import ArchiveError
@@ -33,10 +35,11 @@ from bd_related.text.passages import model_text, passages_of, without_ids
 
 _MOST_THREADS = 4  # a small model gains nothing from more
 _DRAFT_SECONDS = 60.0  # a draft that has not grown for this long was left by a killed process
+_COPY_DRAFTS = 11  # times as long
 _BATCH_SECONDS = 3.0  # the most work that a killed writer loses
 _SAVING_SHARE = 10  # a batch takes at least so many times as long as saving the whole file did
 _AT_ONCE = 32  # texts between two looks at the clock
-_KEPT_ON_REBUILD = (".gitignore", CHOICE_FILE, WRITER_LOCK, RESIDENT_LOCK, "live-export.txt")  # which is new
+_KEPT_ON_REBUILD = (".gitignore", CHOICE_FILE, WRITER_LOCK, RESIDENT_LOCK, failures.ERROR_LOG, "live-export.txt")
 
 
 def write_now(
@@ -56,12 +59,14 @@ def write_now(
     no_model = None
     try:
         with FileLock(cache / WRITER_LOCK):  # the resident process lets go of it after each step
+            for job in (failures.GIT, failures.EXPORT, failures.CACHE, failures.RESIDENT):
+                failures.clear_failure(cache, job)
             failure = _export_or_fall_back(source)
             if rebuild:
                 _start_over(source)
             writer = Writer(Follower(cache, model), min(os.cpu_count() or 1, _MOST_THREADS), progress)
             remove_drafts(cache)
-            warnings = _archive(writer, source)
+            warnings = archive_now(_settled(writer, source), source.poll(Look.AT_COPY), cache)
             try:
                 while writer.embed_some(_settled(writer, source), cache, model):
                     pass
@@ -78,10 +83,14 @@ def write_now(
     return writer.embedded, warnings
 
 
-def remove_drafts(cache: Path) -> None:
-    for draft in cache.glob("*.tmp"):
+def remove_drafts(folder: Path, older_than: float = _DRAFT_SECONDS) -> None:
+    """Also the copies of bd's database, which an export can use for ten minutes."""
+    for draft in folder.glob("*.tmp"):
         with contextlib.suppress(OSError):
-            if time.time() - draft.stat().st_mtime > _DRAFT_SECONDS:
+            age = time.time() - draft.stat().st_mtime
+            if draft.is_dir() and age > _COPY_DRAFTS * older_than:
+                shutil.rmtree(draft)
+            elif age > older_than:
                 draft.unlink()
 
 
@@ -95,14 +104,22 @@ def _start_over(source: Source) -> None:
             path.unlink(missing_ok=True)
 
 
-def _archive(writer: "Writer", source: Source) -> list[str]:
+def archive_now(snapshot: Snapshot, state: SourceState, cache: Path) -> list[str]:
+    """Returns why it failed, if it did."""
     from bd_related.index.archiving import update_archive
 
     try:
-        update_archive(_settled(writer, source), source.poll(Look.AT_COPY))
+        update_archive(snapshot, state)
     except ArchiveError as error:
+        failures.note_failure(cache, failures.ARCHIVE, str(error))
         return [str(error)]
+    failures.clear_failure(cache, failures.ARCHIVE)
     return []
+
+
+def lacks_commits(snapshot: Snapshot, state: SourceState, cache: Path) -> bool:
+    """And git has not just failed."""
+    return snapshot.history != state.git_stamp and failures.may_try(cache, failures.GIT)
 
 
 def _settled(writer: "Writer", source: Source) -> Snapshot:
@@ -144,8 +161,12 @@ class Writer:
         """Reads new commits, and publishes unless only `overlay_limit` documents have changed."""
         snapshot = self._follower.follow(state, self._progress)
         is_ahead = self._follower.has_overlay and snapshot.overlay_size > overlay_limit
-        if snapshot.history != state.git_stamp:
-            snapshot = rejoined(snapshot, read_history(cache, state, snapshot), self._progress)
+        if lacks_commits(snapshot, state, cache):
+            try:
+                snapshot = rejoined(snapshot, read_history(cache, state, snapshot), self._progress)
+                failures.clear_failure(cache, failures.GIT)
+            except GitError as error:
+                failures.note_failure(cache, failures.GIT, f"{error}; new commits are missing")
         elif not is_ahead and not self._follower.unsaved:
             return snapshot
         save_snapshot(snapshot, cache / SNAPSHOT_FILE)
@@ -160,7 +181,7 @@ class Writer:
         if self._files is None or not self._files.present:
             self._files = prepare_model(model)
         files, path = self._files, vectors_path(cache, model)
-        clear_failure(cache)
+        failures.clear_failure(cache, model)
         usable = old is not None and old.model.key == files.key
         vectors = replace(old, model=files).only(wanted) if old and usable else Vectors.empty(files)
         texts = most_useful_first(snapshot, wanted[~contains(vectors.keys, wanted)])

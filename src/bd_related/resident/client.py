@@ -19,6 +19,7 @@ BEAT, RESULT = b".", b"!"
 SILENCE_SECONDS = 1.0  # after which a resident process counts as hung
 # Our libraries read these from the process, so a caller with other values answers by itself.
 PROCESS_WIDE = ("HOME", "XDG_CACHE_HOME", "BD_RELATED_CACHE", "HF_HOME", "HF_HUB_CACHE")
+_POINTERS = (".git", ".jj/repo")  # files in a worktree, which name its main checkout
 
 
 def allowed() -> bool:
@@ -54,7 +55,7 @@ def signpost_for(arguments: list[str], folder: str = ".") -> str:
 def nearest_project(start: str) -> str:
     """The nearest folder that has a `.beads`, or is a worktree of a checkout that may have one; else empty."""
     folder = os.path.abspath(start)
-    while not os.path.lexists(f"{folder}/.beads") and not os.path.isfile(f"{folder}/.git"):
+    while not os.path.lexists(f"{folder}/.beads") and not any(os.path.isfile(f"{folder}/{name}") for name in _POINTERS):
         if os.path.dirname(folder) == folder:
             return ""
         folder = os.path.dirname(folder)

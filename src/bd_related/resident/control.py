@@ -13,6 +13,7 @@ from bd_related.cache import key_of
 from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError
 from bd_related.host import Host
+from bd_related.index import failures
 from bd_related.locks import RESIDENT_LOCK, is_held, resident_of
 from bd_related.resident import client
 from bd_related.sources.source import Source
@@ -103,13 +104,17 @@ def _wake(source: Source, model: str | None) -> None:
             import fcntl
 
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        quiet = subprocess.DEVNULL
+        with contextlib.suppress(ValueError):
+            crashed = int((source.cache / RESIDENT_LOCK).read_bytes())
+            failures.note_failure(source.cache, failures.RESIDENT, failures.crash_of(crashed, source.cache))
         # -P: the project this runs in may have modules named like ours or our libraries'.
         command = [sys.executable, "-P", "-m", "bd_related", client.ENTRY, *source.arguments, model or ""]
-        environment = os.environ | {"MALLOC_ARENA_MAX": "1"}  # or glibc keeps freed memory for each thread
-        process = subprocess.Popen(
-            command, stdin=lock, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
-        )
+        # Without the first, glibc keeps freed memory for each thread.
+        environment = os.environ | {"MALLOC_ARENA_MAX": "1", "PYTHONFAULTHANDLER": "1", "PYTHONPROFILEIMPORTTIME": ""}
+        with (source.cache / failures.ERROR_LOG).open("ab") as log:
+            process = subprocess.Popen(
+                command, stdin=lock, stdout=subprocess.DEVNULL, stderr=log, env=environment, start_new_session=True
+            )
         lock.truncate(0)
         lock.write(str(process.pid).encode())
     threading.Thread(target=process.wait, daemon=True).start()  # a server must not collect zombies

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from weakref import WeakSet
 
 from filelock import FileLock, Timeout
@@ -13,10 +14,10 @@ from filelock import FileLock, Timeout
 from bd_related.answers.claims import brief_of
 from bd_related.errors import BdRelatedError, ModelError, first_line
 from bd_related.files import version_of
-from bd_related.index import notes
+from bd_related.index import failures
 from bd_related.index.follower import Follower
 from bd_related.index.view import View
-from bd_related.index.writer import Writer, remove_drafts
+from bd_related.index.writer import Writer, archive_now, lacks_commits, remove_drafts
 from bd_related.locks import WRITER_LOCK
 from bd_related.retrieval.candidates import claim_candidates
 from bd_related.retrieval.claim import claim_of
@@ -45,9 +46,9 @@ class Keeper:
         self._lock = threading.Lock()
         self._asked = threading.Event()
         self._writer: tuple[Follower, Writer] | None = None
-        self._may_export, self._export_failed = True, float("-inf")
+        self._may_export = True
         self._warmed: WeakSet[View] = WeakSet()
-        self._archived = float("-inf")
+        self._archived, self._asked_at = float("-inf"), time.monotonic()
         self._forgotten: str | None = None
         self._calls: set[int] = set()  # by their threads
         self.busy = True
@@ -69,6 +70,7 @@ class Keeper:
 
     def attend(self, source: Source, model: str | None, *, behind: bool) -> None:
         self._source, self._model, self._may_export = source, model or self._model, True
+        self._asked_at = time.monotonic()
         if behind:
             self._asked.set()
 
@@ -82,12 +84,14 @@ class Keeper:
             started, source, model = time.thread_time(), self._source, self._model
             try:
                 self.busy = self._step(source, model)
+                failures.clear_failure(source.cache, failures.CACHE)
             except Timeout:  # `bd-related index` is at work
                 self.busy = False
             except (BdRelatedError, OSError) as error:
                 self.busy = False
                 if isinstance(error, ModelError | OSError):  # a query reports what is wrong with the tracker
-                    notes.note_failure(source.cache, model, first_line(error))
+                    job = model if model and isinstance(error, ModelError) else failures.CACHE
+                    failures.note_failure(source.cache, job, first_line(error))
             if not self.busy:
                 self._asked.wait(max(_LOOK_SECONDS, _IDLE_SHARE * (time.thread_time() - started)))
             for _ in range(_MOST_PAUSES):
@@ -100,13 +104,11 @@ class Keeper:
         state, follower = self._state(source), self.follower(model)
         view = follower.view(state)
         snapshot = view.snapshot
-        may_retry = notes.last_failure(source.cache, model)[1]
-        embeds = bool(model) and may_retry and snapshot.needs_embedding
-        publishes = snapshot.history != state.git_stamp or snapshot.overlay_size > _OVERLAY
-        if self._archive_is_due(state):
-            from bd_related.index.archiving import update_archive
-
-            update_archive(snapshot, state)
+        embeds = model is not None and snapshot.needs_embedding and failures.may_try(source.cache, model)
+        publishes = lacks_commits(snapshot, state, source.cache) or snapshot.overlay_size > _OVERLAY
+        if self._archive_is_due(state, source.cache):
+            self._archived = time.monotonic()
+            archive_now(snapshot, state, source.cache)
             return True
         if not embeds and not publishes:
             self._writer = None  # with the model's memory
@@ -118,10 +120,12 @@ class Keeper:
             embedded = embeds and self._writer[1].embed_some(snapshot, source.cache, model)
         return embedded or publishes
 
-    def _archive_is_due(self, state: SourceState) -> bool:
+    def _archive_is_due(self, state: SourceState, cache: Path) -> bool:
         """Pending files are safe where they are, so the database is written only now and then."""
         if state.home is None or not state.stamp.archive:
             return False
+        if failures.failure_of(cache, failures.ARCHIVE):
+            return self._asked_at > self._archived and failures.may_try(cache, failures.ARCHIVE)
         archive = Archive(state.home)
         forgotten, since = version_of(archive.forgotten_file), time.monotonic() - self._archived
         waiting = len(archive.pending_files())
@@ -131,18 +135,18 @@ class Keeper:
             or (waiting and since > _ARCHIVE_SECONDS)
             or (has_work and since > _RETRY_SECONDS)
         )
-        if due:
-            self._forgotten, self._archived = forgotten, time.monotonic()
+        self._forgotten = forgotten
         return bool(due)
 
     def _state(self, source: Source) -> SourceState:
         """A live tracker is exported only when somebody has asked since the last time."""
-        if source.live and self._may_export and time.monotonic() - self._export_failed > _RETRY_SECONDS:
+        if source.live and self._may_export and failures.may_try(source.cache, failures.EXPORT):
             self._may_export = False
             try:
                 source.export(background=True)
-            except BdRelatedError:
-                self._export_failed = time.monotonic()
+                failures.clear_failure(source.cache, failures.EXPORT)
+            except BdRelatedError as error:
+                failures.note_failure(source.cache, failures.EXPORT, f"the last export failed: {error}")
         return source.poll(Look.AT_COPY)
 
     def _warm(self, view: View) -> bool:

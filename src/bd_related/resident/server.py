@@ -9,6 +9,7 @@ import socket
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
@@ -17,9 +18,10 @@ from filelock import FileLock
 
 import bd_related
 from bd_related.caller import Caller
-from bd_related.errors import BdRelatedError
+from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import version_of
 from bd_related.host import Host
+from bd_related.index import failures
 from bd_related.index.follower import Follower
 from bd_related.locks import RESIDENT_LOCK
 from bd_related.resident import client
@@ -32,6 +34,7 @@ IDLE_SECONDS = 1800.0
 _TICK_SECONDS = 1.0
 _BEAT_SECONDS = client.SILENCE_SECONDS / 5
 _LONGEST_CALL = 25.0  # seconds; a query's export may take 15
+_FRAMES = 8  # of a traceback in the log
 _SWITCH_SECONDS = 0.0002  # how long a call waits for the interpreter while the keeper computes
 
 
@@ -86,13 +89,21 @@ class Resident:
         os.chdir(self._source.cache.anchor)
         sys.setswitchinterval(_SWITCH_SECONDS)
         signal.signal(signal.SIGTERM, lambda *_: self._leave())
+        threading.excepthook = self._note_fault
         keeping = threading.Thread(target=self._keeper.run, daemon=True)
         keeping.start()
         with contextlib.suppress(OSError):
             self._listen()
         while keeping.is_alive() and self._is_needed():
             time.sleep(_TICK_SECONDS)
+        if keeping.is_alive() and time.monotonic() - self._last_call >= IDLE_SECONDS:  # so the last crash is long past
+            failures.clear_failure(self._source.cache, failures.RESIDENT)
         self._leave()
+
+    def _note_fault(self, fault: threading.ExceptHookArgs) -> None:
+        cache, said = self._source.cache, first_line(fault.exc_value or fault.exc_type())
+        failures.log_error(cache, "".join(traceback.format_exception(fault.exc_value, limit=-_FRAMES)))
+        failures.note_failure(cache, failures.RESIDENT, f"the resident process met a {fault.exc_type.__name__}: {said}")
 
     def _listen(self) -> None:
         if folder := client.private_folder(create=True):
@@ -121,6 +132,8 @@ class Resident:
     def _leave(self) -> NoReturn:
         """At once: every file is replaced by a rename, and a caller that is cut off answers by itself."""
         with contextlib.suppress(OSError):
+            os.ftruncate(0, 0)  # a number that stays in the lock tells of a crash
+        with contextlib.suppress(OSError):
             if self._socket and self._has_socket():
                 self._socket.unlink()
                 for link in self._socket.parent.glob("*.link"):
@@ -147,6 +160,7 @@ class Resident:
             working.join(_BEAT_SECONDS)
             while working.is_alive():
                 if time.monotonic() - started > _LONGEST_CALL:
+                    failures.log_error(self._source.cache, f"left, since a call took over {_LONGEST_CALL:g} s")
                     self._leave()
                 connection.sendall(client.BEAT)
                 working.join(_BEAT_SECONDS)

@@ -96,8 +96,8 @@ def versions_of(files: Sequence[Path]) -> Iterator[bytes]:
     folder, names = files[0].parent, [file.name for file in files]
     log = ["log", "--format=", "--raw", "--no-abbrev", "--no-renames", "--full-history", "--topo-order", "-m"]
     changes = _git(folder, *log, f"--max-count={MOST_VERSIONS}", "--ignore-missing", "HEAD", "--", *names)
-    blobs = list(dict.fromkeys(reversed(re.findall(r"^:\d+ 100\d+ \w+ (\w+) ", changes, re.MULTILINE))))
-    for blob in blobs:
+    newest_first = dict.fromkeys(re.findall(r"^:\d+ 100\d+ \w+ (\w+) ", changes, re.MULTILINE))
+    for blob in reversed(newest_first):
         if (content := _content(folder, blob)) is not None:
             yield content
 

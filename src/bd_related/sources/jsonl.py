@@ -98,12 +98,17 @@ def parse_record(line: bytes, *, memories: bool = False) -> Record | None:
     if not line.isascii() and b"\xef\xbf\xbd" not in line and "\ufffd" in decode(line):
         fields.problems.append("bytes that are not UTF-8 were replaced")
     ticket = _ticket(id, fields)
-    hidden = ticket.status == "tombstone" or ticket.type in _INFRASTRUCTURE
-    hidden = hidden or any(raw.get(flag) in (True, "1", "true") for flag in ("ephemeral", "wisp", "is_template"))
+    hidden = ticket.status == "tombstone" or is_hidden(raw)
     version = max(ticket.updated, ticket.closed or 0.0, fields.time(raw, "deleted_at") or 0.0)
     reason = fields.text("delete_reason").strip() if ticket.status == "tombstone" else ""
     reason = "" if _NO_REASON.fullmatch(reason) else reason
     return Record(id, version, None if hidden else ticket, tuple(fields.problems), reason)
+
+
+def is_hidden(raw: Json) -> bool:
+    """Whether a record is a wisp, a template or part of an orchestrator, and so no ticket."""
+    is_flagged = any(raw.get(flag) in (True, "1", "true") for flag in ("ephemeral", "wisp", "is_template"))
+    return is_flagged or str(raw.get("issue_type")).lower() in _INFRASTRUCTURE
 
 
 def normal_status(status: str) -> str:

@@ -62,10 +62,10 @@ class StreamSource(Source):
 
 
 class WorkspaceSource(Source):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cache: Path | None = None) -> None:
         self.workspace = workspace
         self.path, self.root = workspace.home, workspace.beads.parent
-        self.cache = cache_folder(str(workspace.home), workspace.home)
+        self.cache = cache or workspace.cache
         self.arguments = ["guest" if workspace.boundary else "workspace", str(workspace.home)]
         self._live = None
         if workspace.dolt_mode:

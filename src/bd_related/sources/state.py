@@ -15,6 +15,7 @@ class Look(Enum):
     """How much trouble to take with a live tracker."""
 
     AT_COPY = auto()  # bd is not asked
+    ASIDE = auto()  # for changes, in a way that delays no agent
     FOR_CHANGES = auto()
     CLOSELY = auto()  # a ticket is missing
 

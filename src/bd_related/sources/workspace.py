@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from bd_related.cache import key_of
+from bd_related.cache import cache_folder, key_of
 from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError, NoWorkspaceError
 from bd_related.files import read_state, read_text, readable, version_of
@@ -16,6 +16,7 @@ from bd_related.sources.trust import is_inside, is_trusted
 ARCHIVE_FOLDER, ARCHIVE_FILE, FORGOTTEN_FILE = "related-archive", "archive.duckdb", "related-forgotten.txt"
 EXPORTS = ("issues.jsonl", "beads.jsonl")
 _DOLT_FOLDERS = ("dolt", "embeddeddolt")
+_JJ_POINTER = ".jj/repo"  # a folder in the primary workspace, and in any other a file with its path
 _SERVER_VARIABLES = ("BEADS_DOLT_SERVER_MODE", "BEADS_DOLT_SHARED_SERVER")
 # Flat or nested under `dolt`. Loading a YAML parser for these two keys would add a tenth to a claim.
 _SERVER_SETTING = re.compile(
@@ -50,6 +51,10 @@ class Workspace:
         return self.origin if self.database else self.beads
 
     @property
+    def cache(self) -> Path:
+        return cache_folder(str(self.home), self.home)
+
+    @property
     def export(self) -> Path | None:
         named = read_state(self.beads / "metadata.json").get("jsonl_export")
         # Some versions recorded the audit log here by mistake.
@@ -71,6 +76,13 @@ class Workspace:
             return "embedded" if mode == "embedded" else "server"
         return "server" if metadata.get("backend") == "dolt" and self.export is None else None
 
+    @property
+    def names_another_server(self) -> bool:
+        """Than the one that bd runs from this folder."""
+        is_named = any(self.caller.setting(f"BEADS_DOLT_SERVER_{part}") for part in ("HOST", "PORT", "SOCKET"))
+        host = read_state(self.beads / "metadata.json").get("dolt_server_host") or "127.0.0.1"
+        return is_named or host not in ("127.0.0.1", "localhost") or self._names_a_server()
+
     def _names_a_server(self) -> bool:
         """In the caller's variables or in `config.yaml`. Neither holds for a workspace on SQLite."""
         if any(self.beads.glob("*.db")):
@@ -83,10 +95,12 @@ class Workspace:
 
 def git_stamp(root: Path) -> str:
     """Differs whenever a branch or `HEAD` may have moved; empty outside a repository. It starts no git."""
-    own = next((folder / ".git" for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    if own is None:
+    if (root / "HEAD").is_file() and (root / "objects").is_dir():  # a bare repository
+        own = common = root
+    elif checkout := next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None):
+        own, common = _git_folders(checkout)
+    else:
         return ""
-    own, common = _git_folders(own.parent)
     files = [own / "HEAD", *(common / name for name in ("packed-refs", "reftable/tables.list"))]
     files += [Path(folder, name) for folder, _, names in os.walk(common / "refs/heads") for name in names]
     moved = key_of(" ".join(f"{file} {version_of(file)}" for file in sorted(files)))
@@ -144,7 +158,8 @@ def confined(workspace: Workspace, project: Path) -> Workspace:
 def _places_above(start: Path) -> Iterator[Path]:
     """Where bd looks, in its order."""
     folders = [start, *start.parents]
-    checkout = next((folder for folder in folders if (folder / ".git").exists()), folders[-1])
+    tops = (folder for folder in folders if (folder / ".git").exists() or (folder / _JJ_POINTER).is_file())
+    checkout = next(tops, folders[-1])
     main = _main_checkout(checkout)
     for folder in folders[: folders.index(checkout) + 1]:
         own = folder / ".beads"
@@ -168,8 +183,14 @@ def _redirected(beads: Path, warnings: list[str]) -> Path:
 
 
 def _main_checkout(folder: Path) -> Path | None:
+    """Of a linked worktree or a secondary jj workspace. A bare repository has none, and stands for it."""
+    if (folder / _JJ_POINTER).is_file():
+        return (folder / ".jj" / read_text(folder / _JJ_POINTER).strip()).resolve().parent.parent
     own, common = _git_folders(folder)
-    return None if own == common else common.resolve().parent
+    if own == common:
+        return None
+    shared = common.resolve()
+    return shared if shared.name != ".git" and _is_workspace(shared / ".beads") else shared.parent
 
 
 def _git_folders(checkout: Path) -> tuple[Path, Path]:

@@ -1,4 +1,4 @@
-"""The archive's folder, and the list of forgotten IDs beside it.
+"""The archive's folder.
 
 Only the writer changes the database. A query that sees something worth keeping leaves it in a **pending** file, which
 takes neither a lock nor an import of DuckDB.
@@ -10,12 +10,12 @@ import contextlib
 import json
 import os
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bd_related.document import Document
-from bd_related.files import read_text, replacing
+from bd_related.files import read_state, replacing, write_state
 from bd_related.sources.workspace import ARCHIVE_FILE, ARCHIVE_FOLDER, FORGOTTEN_FILE
 from bd_related.store.entries import from_stored, to_stored
 
@@ -24,15 +24,15 @@ if TYPE_CHECKING:
 
 _PENDING = "pending-1-"  # with its format; a later release reads these too
 _SET_ASIDE = ".damaged-"
-_FORGOTTEN_HEADER = "# Tickets that bd-related never archives or recovers. Commit this file.\n"
+_NAMED = 5  # tickets, in one piece of news
 
 
 class Archive:
     def __init__(self, home: Path) -> None:
-        self.folder = home / ARCHIVE_FOLDER
+        self.home, self.folder = home, home / ARCHIVE_FOLDER
         self.file = self.folder / ARCHIVE_FILE
         self.forgotten_file = home / FORGOTTEN_FILE
-        self._forgotten_here = self.folder / "forgotten.txt"  # since an older branch lacks the committed list
+        self._departed_file = self.folder / "departed.json"
         self._news_file = self.folder / "news.txt"
 
     def prepare(self) -> None:
@@ -82,29 +82,36 @@ class Archive:
             f"a damaged part of the archive was set aside as {file}; delete it once it is of no use" for file in files
         ]
 
-    def forgotten(self) -> set[str]:
-        return _ids_in(self.forgotten_file) | _ids_in(self._forgotten_here)
+    def departed(self) -> dict[str, bool]:
+        """The tickets that have left the tracker, each with whether a person has been told."""
+        return read_state(self._departed_file)
 
-    def forget(self, ids: Collection[str]) -> None:
-        self.prepare()
-        for path in (self.forgotten_file, self._forgotten_here):
-            text = read_text(path) if path.is_file() else _FORGOTTEN_HEADER
-            lines = [*text.splitlines(), *sorted(set(ids) - _ids_in(path))]
-            with replacing(path, durable=True) as file:
-                file.write("".join(f"{line}\n" for line in lines).encode())
+    def note_departed(self, departed: dict[str, bool]) -> None:
+        with contextlib.suppress(OSError):
+            self.prepare()
+            write_state(self._departed_file, departed)
 
-    def announce(self, news: str) -> None:
-        self._news_file.write_text(news, "utf-8")
+    def announce_recovered(self, ids: Sequence[str]) -> None:
+        self.note_departed(self.departed() | dict.fromkeys(ids, True))
+        self._news_file.write_text(_news(ids, "that had left the tracker came back from git's history"), "utf-8")
 
-    def take_news(self) -> list[str]:
+    def take_news(self, is_archived: Callable[[str], bool]) -> list[str]:
         """What is to be said once, to the next person who asks anything."""
+        news = []
         with contextlib.suppress(OSError, ValueError):
-            news = self._news_file.read_text("utf-8")
+            news.append(self._news_file.read_text("utf-8"))
             self._news_file.unlink()
-            return [news]
-        return []
+        departed = self.departed()
+        if untold := [id for id, was_told in departed.items() if not was_told and is_archived(id)]:
+            self.note_departed(departed | dict.fromkeys(untold, True))
+            news.append(_news(untold, "left the tracker and went"))
+        return news
 
 
-def _ids_in(path: Path) -> set[str]:
-    lines = read_text(path).splitlines() if path.is_file() else []
-    return {words[0] for line in lines if (words := line.split()) and not words[0].startswith("#")}
+def _news(ids: Sequence[str], what_happened: str) -> str:
+    named = ", ".join(ids[:_NAMED]) + (f" and {len(ids) - _NAMED:,} more" if len(ids) > _NAMED else "")
+    return (
+        f"{len(ids):,} closed {'ticket' if len(ids) == 1 else 'tickets'} {what_happened} into the archive ({named}), "
+        f"where the text is kept. `bd-related forget {ids[0] if len(ids) == 1 else 'ID'}` removes it for good; "
+        "`archive = false` in .beads/related.toml turns the archive off"
+    )

@@ -15,7 +15,12 @@ from bd_related.store import migrations
 from bd_related.store.entries import from_stored, to_stored
 from bd_related.store.faults import ArchiveError, BusyArchiveError, DamagedArchiveError, NewerArchiveError
 
-_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1, "temp_directory": ""}
+# For every file that we write. By default DuckDB 2 writes a format that DuckDB 1 cannot open.
+DUCKDB_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "threads": 1,
+    "storage_compatibility_version": "v1.0.0",
+}
 _ROWS = (
     '[{"id": "VARCHAR", "title": "VARCHAR", "status": "VARCHAR", "departed": "BOOLEAN", "has_erased": "BOOLEAN",'
     ' "seen": "UBIGINT", "record": "JSON"}]'
@@ -39,7 +44,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._db = duckdb.connect(config=_CONFIG)
+        self._db = duckdb.connect(config=DUCKDB_CONFIG | {"temp_directory": ""})
         self.changed = False
         try:
             self._migrate(self._load() if os.path.lexists(path) else self._create())

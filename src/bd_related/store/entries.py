@@ -1,5 +1,6 @@
 """An entry is all that is known of one ticket: its newest version, with the text that earlier ones lost."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
@@ -13,6 +14,7 @@ from bd_related.times import HOUR
 WITHDRAWN = "withdrawn"  # the status of an entry that only says: this was deleted on purpose
 _COMPACTED_FIELDS = ("description", "design", "acceptance_criteria", "notes")
 _CLEAN_UP = 3  # tickets deleted within an hour for one reason: none of those went on its own
+_HASH = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{3}")
 # The stored form. A field that is added to a document joins it only with a migration.
 _STORED = (
     *("id", "title", *_COMPACTED_FIELDS, "close_reason", "status", "type", "priority", "assignee", "external_ref"),
@@ -34,6 +36,15 @@ def combined(known: Document | None, seen: Document) -> Document:
         return new
     erased = dict.fromkeys((*old.erased, *new.erased, *_lost(old, new)))
     return as_shown(new, sorted(erased, key=lambda item: (item.dated, item.field)))
+
+
+def as_chosen(known: Document, seen: Document) -> Document:
+    """`seen`, dated so that it holds though it is older: two branches closed it differently, and a merge kept it."""
+    is_rival = known.status == seen.status == CLOSED and known.close_reason != seen.close_reason
+    if not is_rival or seen.updated >= known.updated:
+        return seen
+    lost = Erased("close_reason", known.close_reason, known.closed or known.updated)
+    return replace(seen, updated=known.updated, erased=(*seen.erased, *[lost] * (not is_stock(known.close_reason))))
 
 
 def as_shown(ticket: Document, erased: Iterable[Erased]) -> Document:
@@ -59,11 +70,17 @@ def withdrawn_among(records: Iterable[Record]) -> dict[str, float]:
 
 
 def identities(ticket: Document) -> list[tuple[object, ...]]:
-    """Two IDs with one of these in common name one ticket: its prefix was changed, or its whole ID."""
+    """Two IDs with one of these in common name one ticket: its prefix was changed, or its whole ID.
+
+    A number or a word after the prefix can be another ticket's too, where a hash of letters and digits cannot.
+    """
     if not ticket.created:
         return []
-    text = ticket.title, ticket.description, ticket.close_reason
-    return [(ticket.created, ticket.id.rpartition("-")[2]), *([(ticket.created, *text)] if all(text) else [])]
+    ending, text = ticket.id.rpartition("-")[2], (ticket.title, ticket.description, ticket.close_reason)
+    found: list[tuple[object, ...]] = [(ticket.created, ending, ticket.title)]
+    if _HASH.match(ending):
+        found.append((ticket.created, ending))
+    return [*found, (ticket.created, *text)] if all(text) else found
 
 
 def to_stored(entry: Document) -> dict[str, Any]:

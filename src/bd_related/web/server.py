@@ -9,6 +9,7 @@ import time
 import uvicorn
 
 from bd_related.errors import BdRelatedError, first_line
+from bd_related.sources.state import Look
 from bd_related.tracker import Tracker
 from bd_related.web.api import create_app
 from bd_related.web.guard import is_loopback
@@ -23,7 +24,7 @@ def serve_forever(tracker: Tracker, host: str, port: int, token: str | None, *, 
         raise BdRelatedError(
             f"listening on {host} would show the tracker to the network; set BD_RELATED_TOKEN or --token"
         )
-    tracker.bd_interval = _BD_SECONDS
+    tracker.look, tracker.bd_interval = Look.ASIDE, _BD_SECONDS
     tracker.view()
     write_token = (token or secrets.token_urlsafe(18)) if write else None
     app = create_app(tracker, token=token, loopback=loopback, write_token=write_token)
@@ -43,9 +44,11 @@ def serve_forever(tracker: Tracker, host: str, port: int, token: str | None, *, 
 
 
 def _follow(tracker: Tracker) -> None:
-    """So that neither a change nor the model's loading falls to the next request."""
+    """So that neither a change nor the model's loading falls to the next request. A live bd is left in peace."""
     while True:
         with contextlib.suppress(BdRelatedError):  # a request will report it
             view, warnings = tracker.view(unattended=True)
             tracker.embedder(view, warnings)("warm")
+        if tracker.source.live:
+            return
         time.sleep(_FOLLOW_SECONDS)

@@ -2,15 +2,19 @@
 
 import os
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bd_related.agents.hook import output as printed
 from bd_related.agents.hook.call import Call
 from bd_related.agents.hook.payload import Payload
+from bd_related.document import CLOSED, IN_PROGRESS
 from bd_related.files import decode
+from bd_related.sources.beads.seen import Written
 from bd_related.text.harmless import harmless
 from bd_related.text.statements import tells_something
+from bd_related.times import iso
 
 _BATCH_CLAIM = re.compile(rf"\bupdate\s+({printed.ID})\s[^\n]*?status=['\"]?in_progress")
 _BATCH_FILE = re.compile(r"\bbatch\b[^\n;|<]*(?:<|-f)\s*([^\s<;&|]+)|\bcat\s+([^\s<]+)\s*\|")
@@ -28,6 +32,7 @@ class Events:
     closed_silently: list[str] = field(default_factory=list)
     created: dict[str, Place] = field(default_factory=dict)
     edited: list[str] = field(default_factory=list)
+    written: list[tuple[Place, Written]] = field(default_factory=list)
 
 
 def read_events(payload: Payload, variables: Mapping[str, str]) -> Events:
@@ -64,7 +69,30 @@ def _shell_events(payload: Payload, variables: Mapping[str, str]) -> Events:
     closed = dict.fromkeys(id for call in calls for id in _closed_silently(call, calls, output))
     created = {id: (call.folder, call.beads_dir) for call in calls for id in _created(call, output)}
     explained = [id for call in calls for id in _written_to(call)]
-    return Events(claimed, [id for id in closed if not _is_named(id, explained)], created)
+    written = [((call.folder, call.beads_dir), each) for call in calls for each in _writes(call, calls, output)]
+    written += [(place, Written(id, {"status": IN_PROGRESS})) for id, place in claimed.items()]
+    return Events(claimed, [id for id in closed if not _is_named(id, explained)], created, written=written)
+
+
+def _writes(call: Call, calls: list[Call], output: str) -> list[Written]:
+    """New tickets, closes and comments that bd has confirmed, and whose text stands in the command as it was stored."""
+    now, words = iso(int(time.time())), call.words[call.words[:1] == ["add"] :]
+    found = []
+    if call.verb in ("comment", "comments") and words[1:]:
+        ids = [id for id in printed.commented(output) if _is_named(id, words[:1])]
+        found = [Written(id, comment=" ".join(words[1:])) for id in ids[:1]]
+    elif call.verb in ("close", "done"):
+        ids = _reported_for(call, calls, list(printed.close_reasons(output)))
+        found = [Written(id, {"status": CLOSED, "closed_at": now, "close_reason": _reason_for(call, id)}) for id in ids]
+    elif len(ids := _created(call, output)) == 1:
+        texts = {"title": call.value("--title") or " ".join(words), "description": call.value("-d", "--description")}
+        found = [Written(ids[0], texts | {"created_at": now})]
+    return [each for each in found if _is_literal(" ".join([each.comment, *each.fields.values()]))]
+
+
+def _is_literal(text: str) -> bool:
+    """Whether the shell surely passed it on as it is."""
+    return "$" not in text and "`" not in text
 
 
 def _claimed(call: Call, calls: list[Call], command: str, output: str) -> list[str]:
@@ -94,7 +122,7 @@ def _closed_silently(call: Call, calls: list[Call], output: str) -> list[str]:
 
     def is_silent(id: str) -> bool:
         reason = _reason_for(call, id)
-        if "$" in reason or "`" in reason or call.has("--reason-file"):  # only the output knows what that became
+        if not _is_literal(reason) or call.has("--reason-file"):  # only the output knows what that became
             return id in stored and _says_nothing(stored[id])
         return _says_nothing(reason)
 

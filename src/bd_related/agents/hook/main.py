@@ -15,7 +15,7 @@ HARNESSES = ("claude", "codex", "gemini", "cursor", "opencode")
 _OPTIONS = ("--no-vectors", "--user")
 # Every event that can matter has one of these.
 _TELLTALES = re.compile(
-    rb"claim|in_progress|close|done|batch|[Cc]reate| new | q "
+    rb"claim|in_progress|close|done|batch|comment|[Cc]reate| new | q "
     rb"|(?:file|notebook)_path|filePath|patch|invoke_agent|Compact|SessionStart"
 )
 _BEADS_TOOL = re.compile(r"(?:claim|update|close|create)(?:_issue)?$")

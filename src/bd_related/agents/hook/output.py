@@ -10,6 +10,7 @@ ID = r"[^\s:\"'`$;|&<>()]+"
 _LEAD = r"^[^\w\n]*(?:Output: [^\w\n]*)?"  # an icon, and Gemini's label
 _UPDATED = re.compile(rf"{_LEAD}Updated (?:issue: )?({ID})(?=:|\s|$)", re.MULTILINE)
 _CREATED = re.compile(rf"{_LEAD}Created (?:issue: )?(\w[\w.-]*-[\w.]*\w)", re.MULTILINE)
+_COMMENTED = re.compile(rf"{_LEAD}Comment added to ({ID})", re.MULTILINE)
 _BARE_ID = re.compile(r"^(?:Output: )?(\w[\w.-]*-[\w.]*\w)\r?$", re.MULTILINE)
 _TAKEN = re.compile(rf"(?:Auto-claimed next ready|Claimed) issue: ({ID})")
 _NEXT_STEP = re.compile(rf"Next ready in molecule:\s+({ID})[^\n]*\s+\W*Marked in_progress")
@@ -30,6 +31,11 @@ def created(output: str, *, quiet: bool) -> list[str]:
     """A `quiet` call prints nothing but the ID."""
     as_json = [str(value["id"]) for value in map(as_object, _values(output)) if "id" in value]
     return _CREATED.findall(output) or as_json or (_BARE_ID.findall(output) if quiet else [])
+
+
+def commented(output: str) -> list[str]:
+    as_json = [str(value["issue_id"]) for value in map(as_object, _values(output)) if "issue_id" in value]
+    return _COMMENTED.findall(output) or as_json
 
 
 def taken_from_ready(output: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from bd_related.agents.hook.payload import Payload
 from bd_related.agents.hook.session import Session
 from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError
+from bd_related.sources.beads.seen import note_seen
 from bd_related.sources.workspace import find_workspace
 from bd_related.text.harmless import single_line
 
@@ -38,6 +40,7 @@ def reply_to(raw: bytes, options: Options, caller: Caller, open_host: Callable[[
     events = _new_events(read_events(payload, caller.environment), session)
     if options.guest and events.closed_silently and not _is_in_a_project(payload.folder, caller):
         events = replace(events, closed_silently=[])
+    _note_writes(events, caller)
     findings = None
     if events.claimed or events.created or events.edited:
         from bd_related.agents.hook.telling import Teller
@@ -63,6 +66,14 @@ def _new_events(events: Events, session: Session) -> Events:
         claimed={id: place for id, place in events.claimed.items() if not session.has(f"claim {id}")},
         edited=[path for path in map(os.path.normpath, events.edited) if not session.has(f"edit {path}")],
     )
+
+
+def _note_writes(events: Events, caller: Caller) -> None:
+    for (folder, beads_dir), written in events.written:
+        with contextlib.suppress(BdRelatedError):
+            workspace = find_workspace(Path(folder), caller, beads_dir)
+            if workspace.dolt_mode:
+                note_seen(workspace.cache, [written])
 
 
 def _is_in_a_project(folder: str, caller: Caller) -> bool:

@@ -6,14 +6,18 @@ Each of the two files holds its own cursor. When processes race, the loser's pro
 import contextlib
 import json
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bd_related.cache import key_of
 from bd_related.files import read_state, replacing, write_state
 from bd_related.sources.beads.client import BdError
-from bd_related.sources.beads.questions import Census, Comments, all_of
+from bd_related.sources.beads.questions import Census, Comments, all_of, closed_if_done
+from bd_related.sources.beads.seen import Written, keep_seen_since
 from bd_related.sources.jsonl import BadRecordError, Json, load_json
+
+MOST_LISTED = 5000  # tickets; listing more after each change would take bd over a second
 
 
 class DamagedMirrorError(BdError):
@@ -24,27 +28,45 @@ class DamagedMirrorError(BdError):
 class Header:
     """The first line of the cached export: when and how it was taken, and the census just before.
 
-    `exclusive` is true for a bd that locks out others; `sql`, for one that answers `bd sql`.
+    `exclusive` is true where any read locks out others, and `sql` where the census came from `bd sql`.
+    `statuses` tells for each custom status whether it means done.
     """
 
     started: float
     seconds: float
     checksum: int
+    dolt_stamp: str
     memories: bool
     exclusive: bool
     sql: bool
     comments_missing: bool
     refused: list[str]
+    statuses: dict[str, bool]
     census: Census
     comment_counts: dict[str, int]
+
+    @property
+    def is_listed_whole(self) -> bool:
+        return len(self.census) <= MOST_LISTED
+
+    @property
+    def can_lag(self) -> bool:
+        """Without a census, a change that leaves a ticket's time of update alone shows only in the next export."""
+        return not self.sql and not self.is_listed_whole
 
 
 @dataclass
 class Recent:
-    """What changed after the export that began at `export`. In `census`, a ticket that has left it has no mark."""
+    """What changed after the export that began at `export`. In `census`, a ticket that has left it has no mark.
+
+    `dolt_stamp` is from when bd was last asked, at `cursor`. What is `unconfirmed` was only seen by the hook.
+    """
 
     export: float
     cursor: float
+    dolt_stamp: str
+    out_of_step: bool = False
+    unconfirmed: dict[str, Json] = field(default_factory=dict)
     tickets: dict[str, Json] = field(default_factory=dict)
     comments: Comments = field(default_factory=dict)
     deleted: list[str] = field(default_factory=list)
@@ -54,7 +76,20 @@ class Recent:
 
     @property
     def stamp(self) -> str:
-        return f"{self.export}:{key_of(json.dumps([self.tickets, self.comments, self.deleted], sort_keys=True))}"
+        changes = [self.tickets, self.comments, self.deleted, self.unconfirmed]
+        return f"{self.export}:{key_of(json.dumps(changes, sort_keys=True))}"
+
+    def may_differ_from(self, header: Header) -> bool:
+        return self.out_of_step or not header.dolt_stamp or header.dolt_stamp != self.dolt_stamp
+
+    def with_seen(self, seen: Sequence[Written]) -> "Recent":
+        unconfirmed: dict[str, Json] = {}
+        comments = dict(self.comments)
+        for written in seen:
+            unconfirmed[written.id] = unconfirmed.get(written.id, {}) | written.fields
+            if written.comment:
+                comments[written.id] = [*comments.get(written.id, []), written.comment_record]
+        return replace(self, unconfirmed=unconfirmed, comments=comments)
 
 
 class Mirror:
@@ -78,13 +113,21 @@ class Mirror:
             with replacing(self._export_file) as file:
                 file.writelines([json.dumps(vars(header)).encode(), b"\n", body])
             self._unsaved = None
+            self._recent_file.unlink(missing_ok=True)  # it may hold a ticket that is to be forgotten
+            keep_seen_since(self._export_file.parent, header.started)
+
+    def discard(self) -> None:
+        try:
+            self._export_file.unlink(missing_ok=True)
+        except OSError as error:
+            raise DamagedMirrorError(f"{self._export_file} is damaged, and cannot be removed") from error
 
     def recent(self, header: Header) -> Recent:
         with contextlib.suppress(TypeError):
             recent = Recent(**read_state(self._recent_file))
             if recent.export == header.started:
                 return recent
-        return Recent(header.started, header.started)
+        return Recent(header.started, header.started, header.dolt_stamp)
 
     def save_recent(self, recent: Recent) -> None:
         with contextlib.suppress(OSError):
@@ -95,7 +138,7 @@ class Mirror:
         header, body = self._unsaved or self._read()
         if header.started > recent.cursor:  # a newer export has just arrived
             recent = self.recent(header)
-        changed = {_key(id): id for id in (*recent.tickets, *recent.comments, *recent.deleted)}
+        changed = {_key(id): id for id in (*recent.tickets, *recent.comments, *recent.deleted, *recent.unconfirmed)}
         lines, old = [], {}
         for entry in body.split(b"\n"):
             key, _, line = entry.partition(b"\t")
@@ -103,10 +146,12 @@ class Mirror:
                 old[changed[key]] = object_in(line)
             else:
                 lines.append(line)
-        for id in sorted((old.keys() | recent.tickets.keys()).difference(recent.deleted)):
-            exported = old.get(id, {})
-            record = recent.tickets.get(id, exported) | {"comments": exported.get("comments")}
-            lines.append(_dump(with_comments(record, recent.comments)))
+        for id in sorted(set(changed.values()).difference(recent.deleted)):
+            exported = old.get(id, {"id": id})
+            record = recent.tickets.get(id, exported) | recent.unconfirmed.get(id, {})
+            if "title" in record:  # a comment or a claim alone is no ticket
+                record = with_comments(record | {"comments": exported.get("comments")}, recent.comments)
+                lines.append(_dump(closed_if_done(record, header.statuses)))
         return lines
 
     def _read(self) -> tuple[Header, bytes]:

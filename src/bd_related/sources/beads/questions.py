@@ -4,11 +4,11 @@ A **census** gives each ticket a mark that changes when the ticket does. Unlike 
 time, it also shows deletions, new links, and tickets that arrive with old timestamps.
 """
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from bd_related.cache import key_of
-from bd_related.sources.jsonl import Json
+from bd_related.document import CLOSED
+from bd_related.sources.jsonl import Json, is_hidden
 from bd_related.times import iso
 
 Census = dict[str, str]
@@ -22,6 +22,11 @@ _MARKS = (
     "select id, updated_at as updated from issues union all select issue_id, null from dependencies "
     "union all select issue_id, null from labels) as parts group by id having max(updated) is not null"
 )
+_BUILT_IN_STATUSES = {"", "open", "in_progress", "blocked", "deferred", "closed", "pinned", "hooked", "tombstone"}
+# What only one of `list` and `export` prints, and what changes with other tickets.
+_UNMARKED = {"_type", "comments", "parent", "dependencies", "dependency_count", "dependent_count"}
+ALL_TICKETS = (*_LIST, "--all")
+STATUSES = ("statuses", "--json")
 ALL_COMMENTS = ("sql", "--json", _COMMENTS)
 ANY_TICKET = ("list", "--all", "-n", "1", "--json", "--flat")
 
@@ -39,18 +44,35 @@ def comments_of(id: str) -> list[str]:
     return ["comments", id, "--json"]
 
 
-def census(comments_since: float, *, sql: bool) -> list[str]:
-    """Of all tickets, with the new comments. Without `bd sql`, of the unfinished ones: all would take too long."""
-    if not sql:
-        return list(_LIST)
+def sql_census(comments_since: float) -> list[str]:
+    """With the new comments."""
     since = iso(int(comments_since))[:-1].replace("T", " ")
     return ["sql", "--json", f"{_MARKS} union all {_COMMENTS} where created_at >= '{since}'"]
 
 
-def marks_in(rows: list[Json], *, sql: bool) -> Census:
-    if sql:
-        return {str(row.get("issue_id")): str(row.get("text")) for row in rows if not row.get("created_at")}
-    return {id: f"{key_of(json.dumps(row, sort_keys=True)):x}" for id, row in by_id(rows).items()}
+def marks_in(rows: list[Json]) -> Census:
+    """Of the answer to `sql_census`."""
+    return {str(row.get("issue_id")): str(row.get("text")) for row in rows if not row.get("created_at")}
+
+
+def marks_of(tickets: Iterable[Json]) -> Census:
+    """Of whole tickets, which get the same marks from a list as from an export."""
+    return {str(ticket["id"]): _mark(ticket) for ticket in tickets if "id" in ticket and not is_hidden(ticket)}
+
+
+def _mark(ticket: Json) -> str:
+    fields = sorted((name, value) for name, value in ticket.items() if value and name not in _UNMARKED)
+    links = sorted(map(repr, ticket.get("dependencies") or ()))
+    return f"{key_of(repr((fields, links))):x}"
+
+
+def custom_statuses(tickets: Iterable[Json]) -> set[str]:
+    return {str(ticket.get("status", "")) for ticket in tickets} - _BUILT_IN_STATUSES
+
+
+def closed_if_done(ticket: Json, statuses: Mapping[str, bool]) -> Json:
+    """`statuses` tells for each custom one whether its category is `done`."""
+    return ticket | {"status": CLOSED} if statuses.get(str(ticket.get("status"))) else ticket
 
 
 def by_id(rows: list[Json]) -> dict[str, Json]:

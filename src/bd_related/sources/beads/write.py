@@ -7,11 +7,12 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from bd_related import limits
+from bd_related.document import CLOSED
 from bd_related.errors import BdRelatedError
 from bd_related.files import decode, replacing
 from bd_related.sources.beads.client import BdError, started
@@ -27,7 +28,7 @@ Field = Literal["title", "description", "priority", "status", "assignee"]
 class Change:
     """`text` is a comment or a reason, and `fields` are an edit's new values. `was` are those that the person saw.
 
-    With `force`, a ticket is closed although another blocks it.
+    With `force`, a ticket is closed although another blocks it, or taken from its assignee.
     """
 
     id: str
@@ -41,18 +42,25 @@ class Change:
 def write(workspace: Workspace, change: Change) -> None:
     """Raises with bd's own message."""
     _check(change)
-    with (
-        _ONE_AT_A_TIME,
-        tempfile.TemporaryDirectory() as scratch,
-        _keeping_last_touched(workspace.beads / "last-touched", change.id),
-        started(workspace, _arguments(change, Path(scratch)), {}) as process,
-    ):
+    with _ONE_AT_A_TIME, _keeping_last_touched(workspace.beads / "last-touched", change.id):
+        refusal = _refusal(workspace, change)
+        # Later versions take a ticket from the agent at work on it only when told to, and the person has just done so.
+        if "--force" in refusal and "assignee" in change.fields and change.fields.get("status") != CLOSED:
+            refusal = _refusal(workspace, replace(change, force=True))
+    if refusal:
+        raise BdError(f"bd said: {refusal}")
+
+
+def _refusal(workspace: Workspace, change: Change) -> str:
+    """Runs bd. Returns what it said if it did not make the change."""
+    with tempfile.TemporaryDirectory() as scratch, started(workspace, _arguments(change, Path(scratch)), {}) as process:
         try:
             output, errors = map(decode, process.communicate(timeout=_SECONDS))
         except subprocess.TimeoutExpired as error:
             raise BdError(f"bd did not answer within {_SECONDS:g} s; look whether the change was made") from error
     if process.returncode or _REFUSAL.search(errors):
-        raise BdError(f"bd said: {(errors or output).strip()[:1000] or f'exit code {process.returncode}'}")
+        return (errors or output).strip()[:1000] or f"exit code {process.returncode}"
+    return ""
 
 
 def _check(change: Change) -> None:
@@ -80,7 +88,7 @@ def _arguments(change: Change, scratch: Path) -> list[str]:
     if "--description=-" in options:  # which bd takes for standard input
         (scratch / "description").write_text("-")
         options[options.index("--description=-")] = f"--body-file={scratch / 'description'}"
-    return ["update", *options, "--", change.id]
+    return ["update", *options, *["--force"] * change.force, "--", change.id]
 
 
 @contextlib.contextmanager
