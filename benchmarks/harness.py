@@ -49,10 +49,16 @@ def measure(case: Case, folder: Path) -> tuple[float, float]:
     return seconds, megabytes
 
 
-def compare(cases: list[Case], folder: Path, rounds: int, between_rounds: Callable[[], None] = lambda: None) -> None:
+def compare(
+    cases: list[Case],
+    folder: Path,
+    rounds: int,
+    between_rounds: Callable[[], None] = lambda: None,
+    reference: Case | None = None,
+) -> None:
     """The cases take turns, so that a busy moment hits them all alike. The first round only warms the disk cache."""
     compileall.compile_dir(Path(bd_related.__file__).parent, quiet=1)  # as pip does for all but an editable install
-    cases = [Case('python -c "import numpy"', [sys.executable, "-c", "import numpy"]), *cases]
+    cases = [reference or Case('python -c "import numpy"', [sys.executable, "-c", "import numpy"]), *cases]
     measured = []
     for _ in range(rounds + 1):
         measured.append([measure(case, folder) for case in cases])

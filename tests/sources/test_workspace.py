@@ -79,3 +79,22 @@ def test_the_cache_ignores_itself_in_git(project):
     project.json("index", "--no-vectors")
     listed = subprocess.check_output(["git", "status", "--porcelain", "-uall"], cwd=project.root, text=True)
     assert listed == "?? .beads/issues.jsonl\n"
+
+
+def test_a_secondary_jj_workspace_uses_the_primarys_tracker(project, tmp_path):
+    (project.write(ticket("t-1")).root / ".jj/repo").mkdir(parents=True)
+    second = Project(tmp_path / "second").write(ticket("t-stale"))
+    (second.root / ".jj").mkdir()
+    (second.root / ".jj/repo").write_text(f"../../{project.root.name}/.jj/repo", "utf-8")
+    assert find_workspace(second.root, Caller()).beads == project.beads
+
+
+def test_a_bare_repositorys_worktree_uses_the_tracker_and_the_commits_inside_it(project, tmp_path):
+    project.write(ticket("t-stale"))
+    for command in ("init", "add .", "commit -m tickets"):
+        git(project.root, *command.split())
+    git(tmp_path, "clone", "--bare", project.root, "bare.git")
+    git(tmp_path / "bare.git", "worktree", "add", tmp_path / "branch")
+    bare = Project(tmp_path / "bare.git").write(ticket("t-1"))
+    status = Project(tmp_path / "branch").json("index", "--no-vectors")
+    assert (status["source"], status["commits"]) == (str(bare.export), 1)
