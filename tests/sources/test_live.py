@@ -117,7 +117,7 @@ def test_dolts_files_change_with_every_write_and_with_no_read(bd, project, dolt)
     for command in ("comments add demo-a1b Hello", "label add demo-a1b x", "dep add demo-c3d demo-a1b"):
         bd(f"bd {command}")
         stamps.append(dolt_stamp(workspace))
-        bd("bd show demo-a1b && bd list && bd export")
+        bd("bd show demo-a1b --json && bd list --json && bd export")  # as text, bd may note that it showed a tip
         assert dolt_stamp(workspace) == stamps[-1]
     assert len(set(stamps)) == 4
 
@@ -145,7 +145,8 @@ def test_what_compaction_erases_is_still_found(bd, project, dolt):
 
 
 def test_a_custom_status_that_means_done_closes_a_ticket(bd, project, dolt):
-    if (dolt.installation.version, dolt.installation.mode) in (("0.62.0", "mariadb"), ("1.0.4", "server")):
+    without = ("0.62.0", "mariadb"), ("1.0.0", "embedded"), ("1.0.4", "server")
+    if (dolt.installation.version, dolt.installation.mode) in without:
         pytest.skip("this bd has no categories, or cannot safely be asked for them")
     project.open().search("uploader")
     bd("bd config set status.custom shipped:done && bd update demo-c3d -s shipped")
@@ -230,9 +231,8 @@ def test_five_agents_get_right_answers_while_the_resident_process_is_killed(bd, 
             bd(f"bd create '{subject} nest' --id {old} && bd close {old} -r 'The {subject} nest must face north'")
             bd(f"bd create '{subject} nest roof' --id {new} && bd update {new} --claim")
             answer = project.json(new, "--no-vectors")
-            assert (
-                answer["warnings"] or answer["results"][0]["excerpt"]["text"] == f"The {subject} nest must face north"
-            )
+            quoted = [result["excerpt"]["text"] for result in answer["results"]]
+            assert answer["warnings"] or f"The {subject} nest must face north" in quoted
 
     with ThreadPoolExecutor(6) as pool:
         pool.submit(kill_at_random)

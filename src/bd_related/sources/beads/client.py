@@ -1,6 +1,7 @@
 """Running `bd`: without side effects, and never past a deadline."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -12,12 +13,12 @@ from pathlib import Path
 
 from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import decode
-from bd_related.sources.jsonl import BadRecordError, Json, load_json, unwrap
+from bd_related.sources.jsonl import Json, unwrap
 from bd_related.sources.workspace import Workspace
 
 Process = subprocess.Popen[bytes]
 _READ_ONLY = "--readonly"
-_NOT_IN_EVERY_VERSION = ("--flat", "--include-gates", "--include-memories", _READ_ONLY)
+_NOT_IN_EVERY_VERSION = ("--flat", "--include-gates", "--include-infra", "--include-memories", _READ_ONLY)
 _FOR_READING = {
     "BD_NO_HOOKS": "1",
     "BD_EXPORT_AUTO": "false",  # 1.0.1 to 1.0.4 export after a read too, and add the file to git
@@ -121,9 +122,9 @@ def output_of(result: bytes | BdError) -> bytes:
 def rows(result: bytes | BdError) -> list[Json]:
     """The objects in the `--json` output of `list`, `comments` or `sql`."""
     try:
-        value = unwrap(load_json(output_of(result))) or []
-    except BadRecordError as error:
-        raise BdError(f"the output of bd is {error}") from error
+        value = unwrap(json.loads(decode(output_of(result)), strict=False)) or []
+    except (ValueError, RecursionError) as error:
+        raise BdError(f"the output of bd is not JSON: {first_line(error)}") from error
     if not isinstance(value, list):
         raise BdError("the output of bd is not a list")
     return [row for row in value if isinstance(row, dict)]

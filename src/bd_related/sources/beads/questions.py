@@ -6,7 +6,8 @@ time, it also shows deletions, new links, and tickets that arrive with old times
 
 from collections.abc import Iterable, Mapping
 
-from bd_related.cache import key_of
+from xxhash import xxh3_64_hexdigest
+
 from bd_related.document import CLOSED
 from bd_related.sources.jsonl import Json, is_hidden
 from bd_related.times import iso
@@ -25,7 +26,7 @@ _MARKS = (
 _BUILT_IN_STATUSES = {"", "open", "in_progress", "blocked", "deferred", "closed", "pinned", "hooked", "tombstone"}
 # What only one of `list` and `export` prints, and what changes with other tickets.
 _UNMARKED = {"_type", "comments", "parent", "dependencies", "dependency_count", "dependent_count"}
-ALL_TICKETS = (*_LIST, "--all")
+ALL_TICKETS = (*_LIST, "--all", "--include-infra")  # to leave those out, bd would open its database once more
 STATUSES = ("statuses", "--json")
 ALL_COMMENTS = ("sql", "--json", _COMMENTS)
 ANY_TICKET = ("list", "--all", "-n", "1", "--json", "--flat")
@@ -61,9 +62,9 @@ def marks_of(tickets: Iterable[Json]) -> Census:
 
 
 def _mark(ticket: Json) -> str:
-    fields = sorted((name, value) for name, value in ticket.items() if value and name not in _UNMARKED)
-    links = sorted(map(repr, ticket.get("dependencies") or ()))
-    return f"{key_of(repr((fields, links))):x}"
+    fields = [f"{name}={ticket[name]}" for name in sorted(ticket.keys() - _UNMARKED) if ticket[name]]
+    links = sorted(map(str, ticket.get("dependencies") or ()))
+    return xxh3_64_hexdigest("\0".join(fields + links).encode(errors="replace"))
 
 
 def custom_statuses(tickets: Iterable[Json]) -> set[str]:
