@@ -7,6 +7,7 @@ SCRATCH is any folder; it keeps the workspaces and their vectors for the next ru
 """
 
 import argparse
+import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -40,12 +41,22 @@ def all_benches(shared: Path, clones: Path, scratch: Path, *, vectors: bool = Tr
             for file in vectors_files(plain / name / ".beads/related"):
                 (cache / file.name).write_bytes(file.read_bytes())
     benches += open_benches(goldsets / "side", Path(), side, vectors=vectors)[0]
+    benches = with_asks(benches, goldsets / "more/asks.jsonl")
     for folder in (goldsets / "story", *sorted(path for path in STORIES.iterdir() if path.is_dir())):
         [bench] = open_benches(folder / "goldset.jsonl", Path(), folder / "issues.jsonl", vectors=vectors)[0]
         group = "story" if folder.parent == goldsets else "ours"
         queries = [replace(gold, kind=f"{group}/{gold.kind}") for gold in bench.queries]
         benches.append(replace(bench, name=folder.name, queries=queries))
     return benches
+
+
+def with_asks(benches: list[Bench], file: Path) -> list[Bench]:
+    """The model-written searches for the `needed` and `side` claims stand in a file of their own."""
+    asks = {(row["tracker"], row["id"]): tuple(row["asks"]) for row in map(json.loads, file.read_bytes().splitlines())}
+    return [
+        replace(bench, queries=[replace(gold, asks=asks.get((bench.name, gold.id), ())) for gold in bench.queries])
+        for bench in benches
+    ]
 
 
 def lay_out(shared: Path, clones: Path, workspace: Path, *options: str) -> bool:

@@ -12,6 +12,7 @@ from dataclasses import asdict
 from all_kinds import add_places, all_benches
 
 from bd_related.eval.fitting import collect, fit, foreign_benches
+from bd_related.eval.fitting_asks import collect_asks, fit_asks
 from bd_related.eval.fitting_quotes import collect_statements, fit_statements
 from bd_related.eval.report import DELIVERY, summarise
 from bd_related.eval.runs import DEPTH, Bench, Outcome, outcome_of, quoted_kinds, with_texts
@@ -35,7 +36,10 @@ def print_scores(title: str, outcomes: list[Outcome]) -> None:
     for name, kind in summarise(outcomes).items():
         figures = {metric: kind.metrics[metric] for metric in (kind.headline, *DELIVERY) if metric in kind.metrics}
         if name in ("judged", "asked", "needed") or name.endswith("side"):
-            figures |= kind.confidence | {"needless_also_lines": kind.needless_also_lines}
+            figures |= kind.confidence | {
+                "needless_also_lines": kind.needless_also_lines,
+                "hook_chars": kind.hook_chars,
+            }
         print(
             f"  {name:13}",
             "  ".join(f"{k} {value:.3f}" for k, value in figures.items() if value is not None),
@@ -53,11 +57,12 @@ def main() -> None:
     samples = collect(benches)
     fitted = fit(samples)
     statements = collect_statements(benches, fitted)
-    fitted |= fit_statements(*statements)
+    asks = collect_asks(benches, fitted)
+    fitted |= fit_statements(*statements) | fit_asks(*asks)
     if arguments.write:
         WEIGHTS_FILE.write_text(json.dumps({name: asdict(found) for name, found in fitted.items()}, indent=2) + "\n")
     names = {bench.name for bench in benches}
-    held_out = {name: fit(samples, name) | fit_statements(*statements, name) for name in names}
+    held_out = {name: fit(samples, name) | fit_statements(*statements, name) | fit_asks(*asks, name) for name in names}
     for title, weights in (("Tracker left out", held_out), ("Fitted on all", dict.fromkeys(names, fitted))):
         print_scores(title, outcomes_of(benches, weights, vectors=True))
         print_scores(f"{title}, no vectors", outcomes_of(benches, weights, vectors=False))

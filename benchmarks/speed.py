@@ -11,6 +11,7 @@ from pathlib import Path
 from harness import ALONE, PROGRAM, Case, Project, compare, read_tickets
 
 SEARCH = [PROGRAM, "search", "why did we change how errors are reported"]
+ASKS = ["error reporting convention", "naming of events", "production build elision", "test fixture reset"]
 
 
 def main() -> None:
@@ -33,6 +34,7 @@ def main() -> None:
     cases = [
         Case("ID, tracker unchanged", claim),
         Case("search", SEARCH),
+        Case("ask, with four searches", [PROGRAM, "ask", project.claimed, *ASKS]),
         Case("hook, no claim", hook, stdin=payload("git status")),
         Case("hook, a claim", hook, stdin=payload(f"bd update {project.claimed} --claim")),
         Case("hook, an edit", hook, stdin=json.dumps(edit)),

@@ -18,12 +18,13 @@ from bd_related import limits
 from bd_related.answers.claims import Brief, answer_of, brief_of
 from bd_related.answers.render import BUDGET
 from bd_related.answers.results import Draft
-from bd_related.answers.types import Answer, Result
+from bd_related.answers.types import Answer, Asks, Result
 from bd_related.document import Document
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
 from bd_related.host import Host
 from bd_related.index.resolve import resolve
+from bd_related.index.vectors import vectors_path
 from bd_related.index.view import View
 from bd_related.retrieval.candidates import claim_candidates, search_candidates
 from bd_related.retrieval.claim import claim_of, claim_time
@@ -51,16 +52,22 @@ def open_tracker(
     vectors: bool = True,
     model: str | None = None,
     remember: bool = True,
+    downloads: bool = True,
     beads_dir: str = "",
     host: Host | None = None,
 ) -> Tracker:
-    """The file `export`, or else the workspace of `directory`. With `remember`, `model` becomes its model."""
+    """The file `export`, or else the workspace of `directory`. With `remember`, `model` becomes its model.
+
+    Without `downloads`, a model is used only where it has been before.
+    """
     host = host or Host()
     source = host.source(directory, export, beads_dir)
     start = host.caller.folder / (directory if directory != export else directory.parent)
     if not vectors:
         return Tracker(source, None, host, start)
     name = choose_model(model, source.cache, host.caller)
+    if not downloads and not vectors_path(source.cache, name).exists():
+        return Tracker(source, None, host, start)
     if model:
         from bd_related.embed.loading import check_model
 
@@ -71,7 +78,7 @@ def open_tracker(
 
 
 class Tracker(Watcher):
-    """Every call sees the tracker as it is then, from any thread. Public: `related`, `search`, `file`."""
+    """Every call sees the tracker as it is then, from any thread. Public: `related`, `ask`, `search`, `file`."""
 
     def __init__(self, source: Source, model: str | None, host: Host, directory: Path) -> None:
         super().__init__(source, model, host)
@@ -81,25 +88,35 @@ class Tracker(Watcher):
         self, id: str, n: int = 3, *, as_of: When = None, unlinked: bool = False, explain: bool = False
     ) -> Answer:
         """The tickets that matter for `id`, which may be partial as in bd."""
-        return answer_of(self.brief(id, n, as_of=as_of, unlinked=unlinked, explain=explain))
-
-    def brief(
-        self,
-        id: str,
-        n: int = 3,
-        *,
-        as_of: When = None,
-        unlinked: bool = False,
-        explain: bool = False,
-        strong_only: bool = False,
-    ) -> Brief:
-        """The same before its quotes are chosen, for a caller with a budget of its own."""
         _check_count(n)
         view, row, warnings = self._find(id, as_of)
         claim = claim_of(view, row, unlinked=unlinked)
         candidates = claim_candidates(view, claim)
-        brief = brief_of(view, claim, candidates, rank(view, candidates, n), explain=explain, strong_only=strong_only)
-        return replace(brief, warnings=warnings)
+        brief = brief_of(view, claim, candidates, rank(view, candidates, n), explain=explain)
+        return answer_of(replace(brief, warnings=warnings))
+
+    def claimed(self, id: str) -> Brief:
+        """What the hook says of a claim, before its quotes are chosen."""
+        from bd_related.answers.unasked import unasked_brief
+
+        view, row, _ = self._find(id)
+        claim = claim_of(view, row)
+        return unasked_brief(view, claim, claim_candidates(view, claim))
+
+    def ask(self, id: str, searches: str | Sequence[str], *, as_of: When = None) -> Asks:
+        """What each search finds for the claimed ticket `id`, beyond what the hook says at its claim."""
+        from bd_related.answers.asks import asks_answer
+        from bd_related.answers.findings import findings
+        from bd_related.answers.unasked import unasked_brief
+        from bd_related.retrieval.asking import checked_searches
+
+        typed = checked_searches(searches)
+        view, row, warnings = self._find(id, as_of)
+        claim = claim_of(view, row)
+        candidates = claim_candidates(view, claim)
+        told = findings([unasked_brief(view, claim, candidates)])[0]
+        answer = asks_answer(view, claim, candidates, typed, told)
+        return replace(answer, warnings=[*warnings, *answer.warnings])
 
     def why_not(self, id: str, other: str, n: int = 3, *, as_of: When = None, unlinked: bool = False) -> WhyNot:
         from bd_related.answers.why_not import why_not

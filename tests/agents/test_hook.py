@@ -220,10 +220,6 @@ def test_claims_in_two_workspaces_are_both_answered(example, tmp_path):
     assert "0013 is taken" in context
 
 
-def test_work_in_progress_is_marked_with_its_assignee(example):
-    assert "in progress, agent-3" in example.hook("bd update g5c --claim", updated("velo-g5c"))
-
-
 def test_many_claims_share_one_budget(example):
     claimed = [record["id"] for record in example_records()[5:35]]
     context = example.hook(

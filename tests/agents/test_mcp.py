@@ -10,15 +10,18 @@ def test_the_official_client_can_use_the_tools(example):
         server = StdioServerParameters(command=PROGRAM, args=["mcp"], cwd=str(example.root), env=dict(os.environ))
         async with Client(server) as client:
             calls = [("related", {"id": "nope"}), ("related", {"id": "p7t"}), ("search", {"text": "why not Celery"})]
+            calls.append(("ask", {"id": "p7t", "searches": ["account deletion", "logging"]}))
             return (await client.list_tools()).tools, [await client.call_tool(*call) for call in calls]
 
-    tools, (unknown, related, search) = asyncio.run(talk())
-    assert sorted(tool.name for tool in tools) == ["file", "related", "search"]
+    tools, (unknown, related, search, ask) = asyncio.run(talk())
+    assert sorted(tool.name for tool in tools) == ["ask", "file", "related", "search"]
     assert unknown.is_error
     assert "no ticket 'nope'" in unknown.content[0].text
     assert related.structured_content == example.json("p7t")
     assert "0014 is reserved" in related.content[0].text
     assert "Celery was rejected" in search.content[0].text
+    assert ask.structured_content == example.json("ask", "p7t", "account deletion", "logging")
+    assert ask.content[0].text == example.run("ask", "p7t", "account deletion", "logging").stdout.strip()
 
 
 def test_the_json_of_a_result_is_harmless_too(project):

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -21,8 +22,12 @@ def test_json_has_the_documented_shape_and_equals_the_python_answer(example):
 
 
 def test_the_readme_shows_real_output(example):
-    shown = re.search(r"```text\n\$ bd-related velo-p7t\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    assert example.run("velo-p7t").stdout == shown
+    hook, ask = re.findall(r"```text\n(.*?)\n```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert (
+        example.hook("bd update velo-p7t --claim").replace(PROGRAM, "bd-related").replace(" --no-vectors", "") == hook
+    )
+    command, _, answer = ask.partition("\n")
+    assert example.run(*shlex.split(command)[2:]).stdout == f"{answer}\n"
 
 
 def test_the_cli_page_matches_help():
@@ -31,7 +36,7 @@ def test_the_cli_page_matches_help():
 
 def test_options_may_stand_before_or_after(example):
     searched, claimed = example.run("search", "docks", "-n", 2).stdout, example.run("p7t").stdout
-    assert (searched.count("why: "), claimed.count("why: ")) == (2, 3)
+    assert (searched.count("why: "), claimed.count("0015")) == (2, 2)
     assert cli("-C", example.root, "-n2", "search", "docks").stdout == searched
     assert cli("-C", example.root, "p7t").stdout == claimed
 
@@ -109,9 +114,8 @@ def test_it_says_so_when_nothing_matters(project):
 
 def test_huge_results_stay_in_the_budget_and_mark_the_cut(project):
     words = ["heron", "osprey", "plover", "avocet"]
-    project.write(
-        *(ticket(f"t-{w}", f"Birds {w} " * 500, reason=f'Birds "{w}" ' * 5000, assignee="a" * 999) for w in words)
-    )
+    fields = {"assignee": "a" * 999, "links": [("related", "t-heron")]}
+    project.write(*(ticket(f"t-{w}", f"Birds {w} " * 500, reason=f'Birds "{w}" ' * 5000, **fields) for w in words))
     text = project.run("t-heron").stdout
     assert len(text) < 2000
     assert text.count('…"') == 3

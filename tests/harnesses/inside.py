@@ -19,7 +19,7 @@ def save(name, text):
 
 def claude(url, _):
     os.environ.update(ANTHROPIC_BASE_URL=url, ANTHROPIC_API_KEY="dummy", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1")
-    allowed = "Bash,Agent,mcp__plugin_bd-related_bd-related"
+    allowed = "Bash(bd update:*),Bash(sleep:*),Agent,mcp__plugin_bd-related_bd-related"
     return ["claude", "-p", "Go on.", "--permission-mode", "acceptEdits", "--allowedTools", allowed]
 
 

@@ -14,7 +14,7 @@ HARNESSES = ROOT / ".tools/harnesses/node_modules/.bin"
 NAMESPACES = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
 # The machine's own /etc can hold a harness's managed settings.
 ISOLATE = 'ip link set lo up; mount --bind "$0/etc" /etc; exec "$@"'
-CLAIMED, EDITED = "Capped at a minute", "must stay sorted"
+CLAIMED, EDITED, ASKED = "Capped at a minute", "must stay sorted", "Store every timestamp in UTC"
 
 
 class Run:
@@ -22,7 +22,8 @@ class Run:
         self.folder = folder
         self.project = Project(folder / "project")
         subject = ticket("t-1", "Uploader backoff", reason=CLAIMED), ticket("t-2", "Uploader backoff cap")
-        self.project.write(*fillers(), *subject)
+        others = [ticket(f"t-o{n}", f"Chore {n}", reason="Done") for n in range(3)]
+        self.project.write(*fillers(), *subject, *others, ticket("t-3", "Reports are an hour off", reason=ASKED))
         git(self.project.root, "init", "-q")
         self.file = self.project.root / "src/limits.txt"
         self.file.parent.mkdir()
@@ -108,6 +109,27 @@ def check_claim_and_edit(run, harness, before, more=(), **options):
 @pytest.mark.parametrize("harness", ["claude", "codex", "gemini", "opencode"])
 def test_a_claim_and_an_edit_reach_the_next_request_once_though_the_hook_is_installed_twice(run, harness):
     check_claim_and_edit(run, harness, f"bd-related setup {harness}; bd-related setup {harness} --user")
+
+
+def asking(run, harness, before):
+    """How often each request holds the hook's command, and the decision that the command finds."""
+    ask = run.shell(harness, 'bd-related ask t-2 "timestamp zone" "gateway"')
+    requests = run.session(harness, before, [run.shell(harness, "bd update t-2 --claim"), ask])
+    return counts(requests, r"bd-related ask t-2 \"WORDS\""), counts(requests, ASKED)
+
+
+@pytest.mark.parametrize("harness", ["codex", "gemini", "opencode"])
+def test_the_request_for_searches_and_their_answer_reach_the_model(run, harness):
+    assert asking(run, harness, f"bd-related setup {harness}") == ([0, 1, 1], [0, 0, 1])
+
+
+def test_claude_may_ask_once_it_has_the_rule_that_setup_prints(run):
+    assert asking(run, "claude", "bd-related setup claude") == ([0, 1, 1], [0, 0, 0])
+    allow = """
+        rule=$(bd-related setup claude | tail -1)
+        mkdir -p ~/.claude; echo "{\\"permissions\\": {\\"allow\\": [$rule]}}" > ~/.claude/settings.json
+    """
+    assert asking(run, "claude", allow.strip()) == ([0, 1, 1], [0, 0, 1])
 
 
 @pytest.mark.parametrize("harness", ["claude", "gemini"])

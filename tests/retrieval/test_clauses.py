@@ -40,8 +40,9 @@ def test_a_remark_in_passing_finds_the_rule_that_binds_it(claimed, vectors):
     assert len(answer.also) <= 2
 
 
-def test_the_hook_gives_the_rule_too(claimed):
-    assert RULE in claimed.hook("bd update velo-x2 --claim")
+def test_the_hook_leaves_the_rule_to_the_agents_own_search(claimed):
+    assert RULE not in claimed.hook("bd update velo-x2 --claim")
+    assert RULE in claimed.run("ask", "velo-x2", "SMS inside a transaction").stdout
 
 
 def test_words_serve_until_the_clauses_have_vectors_and_no_model_is_loaded(example):

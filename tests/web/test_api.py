@@ -17,11 +17,13 @@ def test_the_api_returns_the_clis_json(client, example):
         "search", "docks", "--status", "closed", "-n", 2
     )
     assert client.get("/api/decisions?since=2026-03-10").json() == example.json("decisions", "--since", "2026-03-10")
+    assert client.get("/api/ask/p7t?q=logging&q=deletion").json() == example.json("ask", "p7t", "logging", "deletion")
     assert {"/api/related/{id}", "/api/search"} <= client.get("/openapi.json").json()["paths"].keys()
 
 
 def test_errors_are_json_with_a_fitting_status(client):
     paths = {"/api/related/nope": 404, "/api/page/ticket/nope": 404, "/api/search?q=": 400, "/api/search?q=a&n=0": 422}
+    paths |= {"/api/ask/nope?q=a": 404, "/api/ask/p7t": 422, f"/api/ask/p7t?{'q=a&' * 9}": 400}
     for path, status in (paths | {"/api/decisions?since=soon": 400, "/%2e%2e/api.py": 404}).items():
         response = client.get(path)
         assert (path, response.status_code, list(response.json())) == (path, status, ["error"])

@@ -1,4 +1,4 @@
-"""`related`, `search` and `file` as MCP tools."""
+"""`related`, `ask`, `search` and `file` as MCP tools."""
 
 from collections.abc import Callable
 from functools import cache
@@ -8,8 +8,8 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from bd_related import __version__
-from bd_related.answers.render import render_answer
-from bd_related.answers.types import Answer
+from bd_related.answers.render import render_answer, render_asks
+from bd_related.answers.types import Answer, Asks
 from bd_related.errors import BdRelatedError
 from bd_related.text.harmless import harmless, single_line
 from bd_related.tracker import Tracker
@@ -26,8 +26,14 @@ def serve_stdio(open_tracker: Callable[[], Tracker]) -> None:
 
     @server.tool(annotations=_READ_ONLY)
     def related(context: Context[Any, Any], id: str, n: int = 3, unlinked: bool = False) -> CallToolResult:
-        """Earlier Beads tickets that matter for ticket `id`, with their decisions quoted. Use it after a claim."""
+        """Earlier Beads tickets that matter for ticket `id`, with their decisions. After a claim, use it and `ask`."""
         return _result(context, lambda: tracker().related(id, n, unlinked=unlinked))
+
+    @server.tool(annotations=_READ_ONLY)
+    def ask(context: Context[Any, Any], id: str, searches: str | list[str]) -> CallToolResult:
+        """Decisions on other subjects can bind the claimed ticket `id` too. Before you plan, look up 2 to 4 things that
+        the ticket touches in passing, in the words an earlier ticket would use: a few words for each of `searches`."""
+        return _result(context, lambda: tracker().ask(id, searches))
 
     @server.tool(annotations=_READ_ONLY)
     def search(context: Context[Any, Any], text: str, n: int = 5, status: str = "", since: str = "") -> CallToolResult:
@@ -47,7 +53,8 @@ def _result(context: Context[Any, Any], ask: Callable[[], Answer]) -> CallToolRe
         answer = ask()
     except BdRelatedError as error:
         return CallToolResult(content=[TextContent(type="text", text=single_line(str(error)))], is_error=True)
-    text = "\n".join([render_answer(answer), *(f"Warning: {single_line(warning)}" for warning in answer.warnings)])
+    found = render_asks(answer) if isinstance(answer, Asks) else render_answer(answer)
+    text = "\n".join([found, *(f"Warning: {single_line(warning)}" for warning in answer.warnings)])
     client = context.session.client_params
     would_hide_text = client is not None and client.client_info.name.lower().startswith(_SHOW_ONLY_JSON)
     structured = None if would_hide_text else _harmless_values(answer.to_dict())

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bd_related.answers.holders import highest_holder, numbers_of
-from bd_related.answers.quotes import Offer, Quoted, offer_of, quotes_within, telling_statements
+from bd_related.answers.quotes import Offer, Quoted, offer_of, quotes_of, quotes_within, telling_statements
 from bd_related.answers.reasons import bearing_reasons, claim_reasons, clause_in_brief
 from bd_related.answers.render import budget_for, pointer_chars, render_answer
-from bd_related.answers.results import Draft, unexplained, unquoted_result
+from bd_related.answers.results import AnyResult, Draft, unexplained, unquoted_result
 from bd_related.answers.types import Also, Answer, Numbers, Result
-from bd_related.index.arrays import contains
+from bd_related.index.arrays import Flags, contains
 from bd_related.index.view import View
 from bd_related.retrieval.candidates import Candidates
 from bd_related.retrieval.clauses import Bearing, bearings_of
@@ -27,20 +27,24 @@ from bd_related.text.tokens import term_spans
 MOST_ALSO = 2
 _FAINTEST_ALSO = 0.02  # the chance below which an "Also" line is not worth even its own length
 # How often a must-read ticket stands in each place, roughly; the budget is shared out by these.
-_IMPORTANCE, _WEAK_IMPORTANCE, _ALSO_IMPORTANCE = (1.0, 0.6, 0.45), 0.2, 0.45
+_IMPORTANCE, _ALSO_IMPORTANCE = (1.0, 0.6, 0.45), 0.45
 _STRONG_CHARS, _WEAK_CHARS, _ALSO_CHARS = 800, 200, 420
 _FEWEST_CHARS = 110  # for each ticket's quotes; with less room, a ticket is dropped instead
 
 
 @dataclass(frozen=True)
 class Brief:
-    """An answer whose quotes are not chosen yet, since several claims may have to share one budget."""
+    """An answer whose quotes are not chosen yet, since several claims may have to share one budget.
+
+    It `is_worth_asking` when the agent's own searches could find more.
+    """
 
     query: dict[str, str]
     results: list[Draft[Result]]
     also: list[Draft[Also]]
     numbers: Numbers | None
     warnings: list[str] = field(default_factory=list)
+    is_worth_asking: bool = False
 
     @property
     def offers(self) -> list[Offer]:
@@ -54,24 +58,21 @@ def brief_of(
     ranking: Sequence[Ranked],
     *,
     explain: bool = False,
-    strong_only: bool = False,
     weights: Mapping[str, Weights] | None = None,
 ) -> Brief:
-    """With `strong_only`, all that is weak is left out, and a weak result can come back as an "Also" line."""
     weights = weights or shipped_weights()
     words = clause_words(view, claim)
     bearings = bearings_of(view, pairs_for(view, claim, candidates, words, ranking, weights), weights)
     series = series_of(view, claim, words)
-    shown = [ranked for ranked in ranking if ranked.strong or not strong_only]
-    drafter = _Drafter(view, claim, candidates, words, weights["quote"])
+    drafter = Drafter(view, claim, candidates, words, weights["quote"])
     clauses = {bearing.row: bearing.clause for bearing in bearings if bearing.strong}
-    results = [drafter.result(ranked, place, clauses.get(ranked.row), explain) for place, ranked in enumerate(shown)]
+    results = [drafter.result(ranked, place, clauses.get(ranked.row), explain) for place, ranked in enumerate(ranking)]
 
-    used = {row for ranked in shown for row in (ranked.row, *ranked.folded)}
+    used = {row for ranked in ranking for row in (ranked.row, *ranked.folded)}
     if series:  # its clause is answered, and the holders of its earlier numbers add nothing to that
         used |= {holding.row for holding in series.holdings}
         bearings = [b for b in bearings if b.clause != series.clause or (b.strong and b.row not in series.rows)]
-    wanted = [b for b in bearings if b.row not in used and (b.strong if strong_only else b.chance >= _FAINTEST_ALSO)]
+    wanted = [bearing for bearing in bearings if bearing.row not in used and bearing.chance >= _FAINTEST_ALSO]
     also = [drafter.also(bearing) for bearing in wanted[: MOST_ALSO - bool(series)]]
     query = {"id": claim.ticket.id, "title": claim.ticket.title}
     return Brief(query, results, also, numbers_of(view, claim, words, series) if series else None)
@@ -109,7 +110,7 @@ def answers_within(briefs: Sequence[Brief], budget: int, render: Callable[[list[
         offers = [offer for brief in briefs for offer in brief.offers]
         room = budget - len(render(bare)) - pointer_chars(bare, erased=any(offer.document.erased for offer in offers))
         shorter = {place: less for place, brief in enumerate(briefs) if (less := _shorter(brief, len(briefs) > 1))}
-        if room >= _FEWEST_CHARS * len(offers) or not shorter:
+        if room >= _FEWEST_CHARS * sum(bool(offer.statements) for offer in offers) or not shorter:
             break
         fullest = max(shorter, key=lambda place: (len(briefs[place].offers), place))
         briefs[fullest] = shorter[fullest]
@@ -141,7 +142,7 @@ def _shorter(brief: Brief, one_of_several: bool) -> Brief | None:
     return None
 
 
-class _Drafter:
+class Drafter:
     """Makes the drafts of one claim."""
 
     def __init__(self, view: View, claim: Claim, candidates: Candidates, words: ClauseWords, weights: Weights) -> None:
@@ -150,15 +151,24 @@ class _Drafter:
         self._own_keys = keys[keys > 0]
         self._spans = list(term_spans(claim.text))
 
-    def result(self, ranked: Ranked, place: int, clause: int | None, explain: bool) -> Draft[Result]:
-        """A weak result that bears on a `clause` is quoted for that."""
-        offer = self._offer(ranked.row, clause, keep_ending=ranked.strong)
+    def result(
+        self,
+        ranked: Ranked,
+        place: int,
+        clause: int | None = None,
+        explain: bool = False,
+        *,
+        among: Flags | None = None,
+    ) -> Draft[Result]:
+        """A result that bears on a `clause` is strong for that alone. Only statements `among` these are quoted."""
+        offer = self._offer(ranked.row, clause, keep_ending=ranked.strong, among=among)
         if ranked.strong:
             offer = replace(offer, importance=_IMPORTANCE[min(place, PLACES - 1)], most_chars=_STRONG_CHARS)
-        elif clause is None:
-            offer = replace(offer, importance=_WEAK_IMPORTANCE, most_chars=_WEAK_CHARS)
+        elif clause is not None and self._candidates.has_substance(ranked.row):
+            ranked = replace(ranked, strong=True)
         why = claim_reasons(self._view, self._claim, self._candidates, ranked, self._spans)
-        return Draft(unquoted_result(self._view, self._candidates, ranked, offer.document, why, explain=explain), offer)
+        result = unquoted_result(self._view, self._candidates, ranked, offer.document, why, explain=explain)
+        return _off_budget_if_weak(Draft(result, offer))
 
     def also(self, bearing: Bearing) -> Draft[Also]:
         offer = self._offer(bearing.row, bearing.clause, keep_ending=False)
@@ -166,10 +176,11 @@ class _Drafter:
         why = bearing_reasons(self._view, ranked)
         result = unquoted_result(self._view, self._candidates, ranked, offer.document, why)
         brief = clause_in_brief(self._view, self._claim, self._words, bearing.clause, ranked.row)
-        return Draft(Also(**vars(result), clause=brief), offer)
+        return _off_budget_if_weak(Draft(Also(**vars(result), clause=brief), offer))
 
-    def _offer(self, row: int, clause: int | None, *, keep_ending: bool) -> Offer:
+    def _offer(self, row: int, clause: int | None, *, keep_ending: bool, among: Flags | None = None) -> Offer:
         statements = telling_statements(self._view, row)
+        statements = statements if among is None else statements[among[statements]]
         is_news = ~contains(self._own_keys, self._view.snapshot.statements["text_key"][statements])
         statements = statements[is_news] if is_news.any() else statements  # the claimer has the rest already
         merits = np.zeros(0)
@@ -178,3 +189,11 @@ class _Drafter:
             merits = weighted_sum(self._weights.signals, features)
         offer = offer_of(self._view, row, statements, merits, keep_ending=keep_ending)
         return replace(offer, importance=_ALSO_IMPORTANCE, most_chars=_ALSO_CHARS)
+
+
+def _off_budget_if_weak(draft: Draft[AnyResult]) -> Draft[AnyResult]:
+    """The text gives a weak ticket one line. Its short quote is for the JSON and the page."""
+    if draft.result.confidence == "strong":
+        return draft
+    quoted = quotes_of(replace(draft.offer, most_chars=_WEAK_CHARS))
+    return Draft(draft.finished(quoted), replace(draft.offer, statements=[]))

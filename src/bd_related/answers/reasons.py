@@ -55,7 +55,7 @@ def claim_reasons(view: View, claim: Claim, candidates: Candidates, result: Rank
 
 def search_reasons(view: View, search: Search, candidates: Candidates, result: Ranked, spans: TermSpans) -> list[str]:
     row = result.row
-    why = list(_standing(view, result))
+    why = _standing(view, result)
     words = _shared_words(search, row, spans)[:_MOST_WORDS]
     if search.asked_for[row]:
         why.append("the ticket asked for")
@@ -73,7 +73,7 @@ def _may_be_close(view: View, search: Search, row: int) -> bool:
 
 
 def bearing_reasons(view: View, result: Ranked) -> list[str]:
-    return [*_standing(view, result), "bears on one clause"]
+    return [*standing_of(view, result), "bears on one clause"]
 
 
 def clause_in_brief(view: View, claim: Claim, words: ClauseWords, clause: int, row: int = -1, around: str = "") -> str:
@@ -100,16 +100,21 @@ def clause_in_brief(view: View, claim: Claim, words: ClauseWords, clause: int, r
     return "…" * (start > 0) + text[start:end].rstrip(",;:") + "…" * (end < len(text))
 
 
-def _standing(view: View, result: Ranked) -> Iterator[str]:
+def standing_of(view: View, result: Ranked) -> list[str]:
+    """What holds in its place, or in whose place it holds: all of its reasons that an agent cannot do without."""
+    standing = []
     if result.row in view.replaced_by:
         new, how = view.replaced_by[result.row]
-        yield f"{_REPLACED[how]} {view.snapshot.id(new)}"
+        standing.append(f"{_REPLACED[how]} {view.snapshot.id(new)}")
     if result.replaces is not None:
-        yield f"replaces {view.snapshot.id(result.replaces)}"
+        standing.append(f"replaces {view.snapshot.id(result.replaces)}")
     if result.overturns is not None:
-        yield f"may reverse {view.snapshot.id(result.overturns)}"
-    if view.in_progress[result.row]:
-        yield "being worked on now"
+        standing.append(f"may reverse {view.snapshot.id(result.overturns)}")
+    return standing
+
+
+def _standing(view: View, result: Ranked) -> list[str]:
+    return standing_of(view, result) + ["being worked on now"] * bool(view.in_progress[result.row])
 
 
 def _likeness(candidates: Candidates, row: int, words: list[str], *, may_be_close: bool = True) -> Iterator[str]:

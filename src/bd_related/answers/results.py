@@ -21,7 +21,9 @@ class Draft(NamedTuple, Generic[AnyResult]):
     offer: Offer
 
     def finished(self, quoted: Quoted | None) -> AnyResult:
-        return replace(self.result, excerpt=quoted.best, quotes=quoted.quotes) if quoted else self.result
+        if quoted is None or not self.offer.statements:
+            return self.result
+        return replace(self.result, excerpt=quoted.best, quotes=quoted.quotes)
 
 
 def plain_result(view: View, row: int, document: Document, score: float, why: list[str], *, strong: bool) -> Result:

@@ -89,6 +89,18 @@ class Archived(Result):
 
 
 @dataclass(frozen=True)
+class Asked(Result):
+    """A result of the search `asked`."""
+
+    asked: str
+
+
+@dataclass(frozen=True)
+class ArchivedAsked(Archived):
+    asked: str
+
+
+@dataclass(frozen=True)
 class Holder:
     """Who has a number: a ticket with the statement that says so, a file in git, or both."""
 
@@ -149,6 +161,22 @@ class Answer(Report):
         """The archived ones stand apart, since scripts pass `results` to `bd show`."""
         archived = [Archived(**_shared(r), rank=rank) for rank, r in enumerate(ranked, 1) if r.archived]
         return replace(self, results=[result for result in ranked if not result.archived], archived=archived)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asks(Answer):
+    """The answer to an agent's own `searches` for its claim. Each result says which of them it answers."""
+
+    results: list[Asked]  # type: ignore[assignment]
+    archived: list[ArchivedAsked] = field(default_factory=list)  # type: ignore[assignment]
+    searches: list[str]
+
+    def with_results(self, ranked: Sequence[Result]) -> Self:
+        archived = [ArchivedAsked(**vars(r), rank=rank) for rank, r in enumerate(ranked, 1) if r.archived]
+        return replace(self, results=[r for r in ranked if isinstance(r, Asked) and not r.archived], archived=archived)
+
+    def results_of(self, search: str) -> list[Result]:
+        return [r for r in self.ranked if isinstance(r, Asked | ArchivedAsked) and r.asked == search]
 
 
 def _shared(result: Result) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from bd_related.cli.invocation import invocation, terminal
 from bd_related.cli.options import (
     HERE,
     AsOf,
+    ClaimAsOf,
     Count,
     Directory,
     Explain,
@@ -51,10 +52,7 @@ def related(
     why_not: Annotated[
         str | None, Option("--why-not", metavar="OTHER", help="Where OTHER ranked, and what it lacked.")
     ] = None,
-    as_of: Annotated[
-        str | None,
-        Option("--as-of", metavar="TIME", help="The tracker as it stood then: a date, a time, 7d or `claim`."),
-    ] = None,
+    as_of: ClaimAsOf = None,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
     model: Model = None,
@@ -76,6 +74,31 @@ def related(
         terminal(context).show(found, lambda: render_why_not(found), as_json=as_json)
         return
     _show_answer(context, opened, opened.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain), as_json)
+
+
+@commands.command()
+def ask(
+    context: Context,
+    id: Id,
+    searches: Annotated[list[str], Argument(metavar="SEARCH...", help="Up to eight, each a few words in quotes.")],
+    as_of: ClaimAsOf = None,
+    directory: Directory = HERE,
+    no_vectors: NoVectors = False,
+    as_json: Json = False,
+) -> None:
+    """Look up what a claimed ticket touches in passing, in the words an earlier ticket would use.
+
+    It only reads, and leaves out what the hook says at the claim.
+
+    \b
+    Example:
+      bd-related ask velo-p7t "personal data retention" "translated strings"
+    """
+    from bd_related.answers.render import render_asks
+
+    opened = invocation(context).open(directory, None, None, no_vectors, downloads=False)
+    answer = opened.ask(id, searches, as_of=as_of)
+    terminal(context).show(answer, lambda: render_asks(answer), as_json=as_json)
 
 
 @commands.command()

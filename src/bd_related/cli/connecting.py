@@ -64,6 +64,7 @@ def hook(
 ) -> None:
     """Answer a harness after a tool call. `setup` installs this; it always exits 0."""
     from bd_related.agents.hook import main, reply
+    from bd_related.agents.hook.options import Options
 
     run = invocation(context)
     if run.given is None:
@@ -71,7 +72,7 @@ def hook(
             [harness, *["--user"] * user, *["--no-vectors"] * no_vectors, *["--memory", memory or ""] * bool(memory)]
         )
     else:
-        options = reply.Options(harness, vectors=not no_vectors, guest=user)
+        options = Options(harness, vectors=not no_vectors, guest=user)
         run.terminal.out.buffer.write(reply.reply_to(run.given, options, run.host().caller, run.host, run.terminal.err))
 
 
@@ -84,7 +85,7 @@ def mcp(
     model: Model = None,
     no_vectors: NoVectors = False,
 ) -> None:
-    """Offer `related`, `search` and `file` as MCP tools over stdio."""
+    """Offer `related`, `ask`, `search` and `file` as MCP tools over stdio."""
     from bd_related.agents.mcp_server import serve_stdio
     from bd_related.tracker import open_tracker
 

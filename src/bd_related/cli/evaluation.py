@@ -41,6 +41,8 @@ def run(
 ) -> None:
     """Recall, success, nDCG and MRR for each kind of query; with quotes, also found and delivered.
 
+    With asks, the hook's text and that of `ask` are scored together too.
+
     \b
     Examples:
       bd-related eval run
@@ -156,7 +158,8 @@ def compare(
         benches, queries, warnings, outcomes = [], list(labels.queries), list(labels.warnings), {}
     if run_files:  # a run has neither confidence nor text, so ours is scored without them too
         outcomes = {
-            name: [replace(o, strong=None, text=None, hook=None) for o in own] for name, own in outcomes.items()
+            name: [replace(o, strong=None, text=None, hook=None, with_asks=None) for o in own]
+            for name, own in outcomes.items()
         }
     for file in run_files or ():
         outcomes[f"{file}{' again' * (str(file) in outcomes)}"], said = trec.read_run(file, queries)

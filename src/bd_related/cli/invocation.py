@@ -25,11 +25,26 @@ class Invocation:
     given: bytes | None = None
 
     def open(
-        self, directory: Path, export: Path | None, model: str | None, no_vectors: bool, *, remember: bool = True
+        self,
+        directory: Path,
+        export: Path | None,
+        model: str | None,
+        no_vectors: bool,
+        *,
+        remember: bool = True,
+        downloads: bool = True,
     ) -> Tracker:
         from bd_related.tracker import open_tracker
 
-        return open_tracker(directory, export, vectors=not no_vectors, model=model, remember=remember, host=self.host())
+        return open_tracker(
+            directory,
+            export,
+            vectors=not no_vectors,
+            model=model,
+            remember=remember,
+            downloads=downloads,
+            host=self.host(),
+        )
 
 
 def invocation(context: typer.Context) -> Invocation:

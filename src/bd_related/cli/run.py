@@ -18,7 +18,7 @@ from bd_related.errors import BdRelatedError, UnknownTicketError, first_line
 if TYPE_CHECKING:
     from bd_related.host import Host
 
-_FORWARDED = ("related", "search", "file", "decisions", "show", "hook")  # they only read, and end soon
+_FORWARDED = ("related", "ask", "search", "file", "decisions", "show", "hook")  # they only read, and end soon
 _SERVERS = ("mcp", "serve")
 _MINUS_WORD = re.compile(r"-[^\W\d_C][^\W\d]")
 _SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--user", "--full", "--version", "--help", "-h")

@@ -32,6 +32,10 @@ def shown_in(text: str, answer: Answer) -> Shown:
     return Shown(text, ids, also_lines)
 
 
+def both(first: Shown, second: Shown) -> Shown:
+    return Shown(f"{first.text}\n{second.text}", first.ids | second.ids, first.also_lines + second.also_lines)
+
+
 def must_read(gold: GoldQuery) -> list[str]:
     return [id for id, grade in gold.relevant.items() if grade >= MUST_READ]
 

@@ -12,6 +12,7 @@ from bd_related.eval.goldset import GoldQuery
 from bd_related.eval.runs import Asked, Bench, quoted_kinds
 from bd_related.eval.solvers import fit_any_of, fit_softmax
 from bd_related.index.arrays import Flags, Floats, Ints, distinct, sum_by
+from bd_related.index.view import View
 from bd_related.retrieval.clauses import chances_of
 from bd_related.retrieval.overlap import clause_words
 from bd_related.retrieval.pairs import Pairs
@@ -73,7 +74,7 @@ def collect_statements(
 def fit_statements(
     clause_samples: Sequence[ClauseSample], quote_samples: Sequence[QuoteSample], left_out: str = ""
 ) -> dict[str, Weights]:
-    fitted = {"quote": _fit_quotes([sample for sample in quote_samples if sample.tracker != left_out])}
+    fitted = {"quote": fit_quotes([sample for sample in quote_samples if sample.tracker != left_out])}
     for suffix, with_vectors in (("", True), ("_without_vectors", False)):
         samples = [s for s in clause_samples if s.tracker != left_out and s.pairs.with_vectors == with_vectors]
         names = list(samples[0].pairs.features)
@@ -87,6 +88,13 @@ def fit_statements(
     return fitted
 
 
+def labelled_statements(view: View, gold: GoldQuery, row: int) -> Ints:
+    statements, quotes = telling_statements(view, row), gold.quotes.get(view.snapshot.id(row), ())
+    texts = view.snapshot.texts_of(row, statements)
+    labelled: Ints = statements[np.array([is_one_of(text, quotes) for text in texts], bool)]
+    return labelled
+
+
 def _clause_sample(
     tracker: str, gold: GoldQuery, asked: Asked, claim: Claim, weights: Mapping[str, Weights]
 ) -> tuple[ClauseSample, dict[int, Ints]]:
@@ -97,8 +105,7 @@ def _clause_sample(
     rows = snapshot.statement_rows[pairs.statement]
     labelled, wanted = {}, np.zeros(len(rows))
     for row in np.flatnonzero(view.rows(must_read(gold))).tolist():
-        statements, quotes = telling_statements(view, row), gold.quotes.get(snapshot.id(row), ())
-        labelled[row] = statements[np.array([is_one_of(t, quotes) for t in snapshot.texts_of(row, statements)], bool)]
+        labelled[row] = labelled_statements(view, gold, row)
         wanted[rows == row] = np.where(np.isin(pairs.statement[rows == row], labelled[row]), 1.0, _OTHER_STATEMENT)
     lacking = bool(labelled.keys() - {ranked.row for ranked in ranking if ranked.strong})
     return ClauseSample(tracker, gold, pairs, rows, wanted, lacking), labelled
@@ -138,7 +145,7 @@ def _threshold(needless: Sequence[ClauseSample], weights: Mapping[str, Weights])
     return round(sorted(chances, reverse=True)[int(_NEEDLESS_LINES * len(needless))], 3)
 
 
-def _fit_quotes(samples: Sequence[QuoteSample]) -> Weights:
+def fit_quotes(samples: Sequence[QuoteSample]) -> Weights:
     lists = [np.stack(list(sample.features.values()), axis=1) for sample in samples]
     targets = [sample.labelled / sample.labelled.sum() for sample in samples]
     weights = fit_softmax(lists, targets, np.ones(len(lists)), _RIDGE)

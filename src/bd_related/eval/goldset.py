@@ -13,10 +13,11 @@ from typing import Any
 from bd_related import limits
 from bd_related.errors import BdRelatedError
 from bd_related.files import read_text
+from bd_related.retrieval.asking import checked_searches
 from bd_related.sources.jsonl import BadRecordError, load_json
 from bd_related.times import DAY, iso, parse_typed
 
-_KEYS = {"id", "kind", "ticket", "text", "as_of", "relevant", "exclude", "mask", "style", "grade", "quotes"}
+_KEYS = {"id", "kind", "ticket", "text", "as_of", "relevant", "exclude", "mask", "style", "grade", "quotes", "asks"}
 _YES, _NO = {"true", "yes", "y", "1", "x", "wahr", "vrai"}, {"false", "no", "n", "0", "", "falsch", "faux"}
 _GRADED = re.compile(r"(.+?)(?:[:=]([-+]?\d[\d.]*))?")
 _GAP = re.compile(r"(?:[\s\[\],\ufeff\x1a]|(?:#|//|```).*)*+")  # between objects: also comments and code fences
@@ -38,6 +39,7 @@ class GoldQuery:
     hide_links: bool = False  # the key `mask`
     quotes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     style: str = ""
+    asks: tuple[str, ...] = ()
     place: str = field(default="", compare=False)  # the file and the line
 
     def to_dict(self) -> dict[str, Any]:
@@ -124,6 +126,7 @@ def _joined(first: GoldQuery, later: GoldQuery) -> GoldQuery:
         exclude=exclude,
         hide_links=first.hide_links or later.hide_links,
         quotes={**first.quotes, **later.quotes},
+        asks=_asks([*first.asks, *later.asks], first.ticket),
     )
 
 
@@ -209,6 +212,7 @@ def _query(row: dict[str, Any], default_id: str) -> GoldQuery:
         mask.lower() in _YES,
         _quotes(row.get("quotes")),
         str(row.get("style") or ""),
+        _asks(row.get("asks"), ticket),
     )
 
 
@@ -242,6 +246,18 @@ def _quotes(value: object) -> dict[str, list[str]]:
         if all(isinstance(texts, list) and all(isinstance(text, str) for text in texts) for texts in quotes.values()):
             return quotes
     raise BdRelatedError('quotes are given as an object from ID to statements, such as {"shop-17": ["Took 0007."]}')
+
+
+def _asks(value: object, ticket: str) -> tuple[str, ...]:
+    """A list, or a cell with a semicolon, a bar or a line break between the searches."""
+    searches = _opened(value) or []
+    if isinstance(searches, str):
+        searches = [search for search in re.split(r"[;|\n]", searches) if search.strip()]
+    if not isinstance(searches, list) or not all(isinstance(search, str) for search in searches):
+        raise BdRelatedError('asks are given as a list of searches, such as ["migration number", "time zone"]')
+    if searches and not ticket:
+        raise BdRelatedError("`asks` go with a `ticket`, for which they are asked")
+    return tuple(checked_searches(list(dict.fromkeys(searches)))) if searches else ()
 
 
 def _graded(value: object, default: object) -> dict[str, int]:

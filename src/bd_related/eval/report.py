@@ -11,7 +11,7 @@ from bd_related.eval.runs import Outcome
 from bd_related.retrieval.ranker import PLACES
 
 QUIET = "no_strong_result"
-DELIVERY = ("found", "delivered", "hook_found", "hook_delivered")
+DELIVERY = ("found", "delivered", "hook_found", "hook_delivered", "ask_found", "ask_delivered")
 _WORST = 3
 
 
@@ -49,6 +49,7 @@ class Kind:
     confidence: dict[str, float | None]
     misses: list[Miss]
     needless_also_lines: float | None  # that the hook adds, on average, to a claim without a must-read ticket
+    hook_chars: float | None  # on average, with its request
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,7 +149,7 @@ def _headline(group: Sequence[Outcome]) -> str:
     """Told from the labels, so that a kind can have any name."""
     if not _grades(group) - {0}:
         return QUIET
-    if any(outcome.text and must_read(outcome.gold) for outcome in group):
+    if any(outcome.text and outcome.gold.quotes and must_read(outcome.gold) for outcome in group):
         return "delivered"
     if all(outcome.gold.text for outcome in group):
         return "success@3"
@@ -165,6 +166,8 @@ def _scores(group: Sequence[Outcome]) -> list[dict[str, float]]:
         if outcome.text and outcome.hook:
             scores |= delivery(outcome.gold, outcome.text)
             scores |= {f"hook_{name}": value for name, value in delivery(outcome.gold, outcome.hook).items()}
+        if outcome.with_asks:
+            scores |= {f"ask_{name}": value for name, value in delivery(outcome.gold, outcome.with_asks).items()}
         rows.append(scores)
     return rows
 
@@ -202,6 +205,7 @@ def _summary(group: Sequence[Outcome], most_misses: int | None) -> Kind:
         unjudged=_share([id not in o.gold.relevant for o in group for id in o.ranked[:PLACES]]),
         confidence=confidence,
         needless_also_lines=fmean(also_lines) if also_lines else None,
+        hook_chars=fmean(len(hook.text) for _, _, hook in texts) if texts else None,
         misses=_misses(group, scores)[:most_misses],
     )
 

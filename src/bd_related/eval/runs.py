@@ -6,13 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from bd_related.answers.asks import asks_answer
 from bd_related.answers.claims import answer_of, brief_of
-from bd_related.answers.findings import findings
-from bd_related.answers.render import render_answer
+from bd_related.answers.findings import findings, request_for_searches
+from bd_related.answers.render import render_answer, render_asks
 from bd_related.answers.searches import search_results
 from bd_related.answers.types import Answer
+from bd_related.answers.unasked import unasked_brief
 from bd_related.eval.baselines import BASELINES, Baselines, claim_scores, search_scores
-from bd_related.eval.delivery import Shown, shown_in
+from bd_related.eval.delivery import Shown, both, shown_in
 from bd_related.eval.goldset import GoldQuery
 from bd_related.index.arrays import Floats
 from bd_related.index.build import Progress
@@ -73,7 +75,8 @@ class Bench:
 class Outcome:
     """One ranker's answer to one query. A baseline has no confidence, so its `strong` is None.
 
-    `text` and `hook` are what the command line and the hook show, where the labels of the kind have quotes.
+    `text` and `hook` are what the command line and the hook show, where the labels of the kind have quotes or asks.
+    `with_asks` is the hook's text and that of `ask` together.
     """
 
     gold: GoldQuery
@@ -82,6 +85,7 @@ class Outcome:
     title: str = ""
     text: Shown | None = None
     hook: Shown | None = None
+    with_asks: Shown | None = None
     further: tuple[str, ...] = ()  # the ranking beyond what is scored
 
 
@@ -105,7 +109,7 @@ def run(
 
 
 def quoted_kinds(benches: Sequence[Bench]) -> set[str]:
-    return {gold.kind for bench in benches for gold in bench.queries if gold.quotes}
+    return {gold.kind for bench in benches for gold in bench.queries if gold.quotes or gold.asks}
 
 
 def outcome_of(gold: GoldQuery, asked: Asked | None, ranking: Sequence[Ranked]) -> Outcome:
@@ -129,12 +133,20 @@ def with_texts(
         if asked and asked.search:
             answer = replace(answer, results=search_results(asked.view, asked.search, asked.candidates, ranking))
             text = render_answer(answer)
-        return replace(outcome, text=shown_in(text, answer), hook=shown_in("", answer))
-    draft = partial(brief_of, asked.view, asked.claim, asked.candidates, ranking[:PLACES], weights=weights)
-    briefs = [draft(), draft(strong_only=True)]
-    whole, strong = briefs if clauses else [replace(brief, also=[], numbers=None) for brief in briefs]
-    answer, (hook_text, [hook_answer]) = answer_of(whole), findings([strong])
-    return replace(outcome, text=shown_in(render_answer(answer), answer), hook=shown_in(hook_text, hook_answer))
+        nothing = shown_in("", answer)
+        with_asks = nothing if outcome.gold.asks else None
+        return replace(outcome, text=shown_in(text, answer), hook=nothing, with_asks=with_asks)
+    view, claim, searches = asked.view, asked.claim, outcome.gold.asks
+    brief = brief_of(view, claim, asked.candidates, ranking[:PLACES], weights=weights)
+    answer = answer_of(brief if clauses else replace(brief, also=[], numbers=None))
+    unasked = unasked_brief(view, claim, asked.candidates, ranking, weights)
+    request = request_for_searches([f'bd-related ask {claim.ticket.id} "WORDS" "WORDS"'] * unasked.is_worth_asking)
+    hook_text, [hook_answer] = findings([unasked if clauses else replace(unasked, numbers=None)], request=request)
+    hook, with_asks = shown_in(hook_text, hook_answer), None
+    if searches:
+        asks = asks_answer(view, claim, asked.candidates, searches, hook_text, weights)
+        with_asks = both(hook, shown_in(render_asks(asks), asks))
+    return replace(outcome, text=shown_in(render_answer(answer), answer), hook=hook, with_asks=with_asks)
 
 
 def _outcomes(
@@ -149,7 +161,7 @@ def _outcomes(
         asked = whole if vectors and words else bench.ask(gold, vectors=vectors, words=words)
         if name in BASELINES:
             rows = baselines.rank(name, asked.view, asked.candidates.query, scores, depth) if asked else []
-            ranking = [Ranked(row, 0.0, 0.0, True, (), None) for row in rows]
+            ranking = [Ranked(row, 0.0, 0.0, True, (), None, sureness=np.inf) for row in rows]
             outcome = replace(outcome_of(gold, asked, ranking), strong=None)
         else:
             ranking = _ours(asked, "search" if gold.text else "claim", name, depth) if asked else []

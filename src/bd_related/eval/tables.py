@@ -8,6 +8,7 @@ from bd_related.text.harmless import single_line
 
 SIGNIFICANT = 0.05
 _BAR, _LISTED_CHARS = 30, 400
+_DELIVERY_NAMES = {name: name.replace("ask_", "hook and ask ").replace("_", " ") for name in DELIVERY}
 _CONFIDENCE = {
     "strong_but_not_relevant": "strong results graded 0 or unjudged",
     "top_grade_strong": "top-grade results that are strong",
@@ -55,7 +56,9 @@ def _kind(name: str, kind: Kind) -> str:
     lines = [f"{name}: {kind.queries:,} {'query' if kind.queries == 1 else 'queries'}"]
     if kind.headline in kind.metrics:
         lines[0] += f", {kind.headline.replace('_', ' ')} {figure(kind.headline)}"
-    lines += (f"  {name.replace('_', ' ')}: {figure(name)}" for name in DELIVERY if name in kind.metrics)
+    lines += (f"  {_DELIVERY_NAMES[name]}: {figure(name)}" for name in DELIVERY if name in kind.metrics)
+    if kind.hook_chars:
+        lines.append(f"  characters that the hook says, on average: {kind.hook_chars:,.0f}")
     if kind.needless_also_lines is not None:
         lines.append(f'  "Also" lines that the hook adds where nothing must be read: {kind.needless_also_lines:.2f}')
     if kind.headline != QUIET:

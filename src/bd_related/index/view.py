@@ -114,6 +114,17 @@ class View:
         return telling
 
     @cached_property
+    def outcome(self) -> Flags:
+        """The statements that tell how a closed ticket ended, and those of a record or a closed `decision`."""
+        rows = self.snapshot.passage_rows
+        own_record = self.records | (self.closed & self.has_type("decision"))
+        passages: Flags = (self.closed[rows] & (self.field >= Field.NOTES)) | own_record[rows]
+        return self.telling & passages[self.snapshot.statement_passages]
+
+    def has_outcome(self, row: int) -> bool:
+        return bool(self.outcome[slice(*self.snapshot.statement_starts[row : row + 2])].any())
+
+    @cached_property
     def routine(self) -> Flags:
         """Notes, comments and designs that many tickets share: found by their words, but no ticket's decision."""
         return self.repeated(self.visible & (self.field >= Field.DESIGN) & (self.field != Field.COMMIT))

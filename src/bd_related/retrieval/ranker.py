@@ -47,6 +47,7 @@ class Ranked:
     """`lift` is the part of `score` that a rule added: the row was asked for, or takes a better match's place.
 
     `folded` are the near-copies that it stands for. It seems to reverse what the row `overturns` decided.
+    `sureness` is the sum from which it is `strong`: about the logarithm of the odds that it matters.
     """
 
     row: int
@@ -56,6 +57,7 @@ class Ranked:
     folded: tuple[int, ...]
     replaces: int | None
     overturns: int | None = None
+    sureness: float = 0.0
 
 
 class _Place(NamedTuple):
@@ -87,7 +89,7 @@ def rank(
     query, asked_for = candidates.query, candidates.asked_for
     earned = scores_of(candidates, weights)
     evidence = {**candidates.evidence, "score": earned, "bias": np.ones(view.size)}
-    strong = (weighted_sum(weights.confidence, evidence) >= 0) | asked_for
+    sureness = weighted_sum(weights.confidence, evidence)
     scores = earned + asked_for * (1 + earned[query.allowed].max(initial=0))
     allowed = query.allowed if only is None else query.allowed & only
     eligible = allowed & candidates.matched
@@ -98,13 +100,13 @@ def rank(
     for old, (new, _) in sorted(view.replaced_by.items(), key=lambda pair: scores[pair[0]]):
         if eligible[old] and allowed[new] and scores[old] >= scores[new] and not asked_for[old]:
             scores[new], eligible[new], replaces[new] = scores[old] + _JUST_AHEAD, True, old
-            strong[new] |= strong[old]
+            sureness[new] = max(sureness[new], sureness[old])
 
     def ranked(place: _Place) -> Ranked:
         row, earner = place.row, place.earner
-        holds = asked_for[earner] or (strong[earner] and candidates.has_substance(replaces.get(earner, earner)))
+        holds = asked_for[earner] or (sureness[earner] >= 0 and candidates.has_substance(replaces.get(earner, earner)))
         score, lift = float(scores[earner]), float(scores[earner] - earned[row])
-        return Ranked(row, score, lift, bool(holds), place.folded, replaces.get(row), place.overturns)
+        return Ranked(row, score, lift, bool(holds), place.folded, replaces.get(row), place.overturns, sureness[earner])
 
     places = _with_reversals_first(view, _without_crowds(view, candidates, scores, eligible), scores)
     ranking = map(ranked, places)

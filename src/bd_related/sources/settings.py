@@ -6,7 +6,7 @@ from pathlib import Path
 from bd_related.errors import BdRelatedError
 from bd_related.files import read_text
 
-_SWITCHES = ("memories", "commits", "archive", "edit_hook")
+_SWITCHES = ("memories", "commits", "archive", "edit_hook", "ask_hook")
 _FEWEST_LINES = 10
 
 
@@ -18,6 +18,7 @@ class Settings:
     commits: bool = True
     archive: bool = True
     edit_hook: bool = True
+    ask_hook: bool = True
     memory_lines: int = 300
 
 

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from bd_related import __version__
 from bd_related.answers.decisions import Decisions, Listing, Order
 from bd_related.answers.status import Status
-from bd_related.answers.types import Answer
+from bd_related.answers.types import Answer, Asks
 from bd_related.errors import BdRelatedError, UnknownTicketError
 from bd_related.sources.source import WorkspaceSource
 from bd_related.tracker import Tracker
@@ -40,6 +40,11 @@ def create_app(
     ) -> Answer:
         """The tickets that matter for this one. An unknown or ambiguous ID is 404."""
         return tracker.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain)
+
+    @app.get("/api/ask/{id:path}")
+    def ask(id: str, q: Annotated[list[str], Query()], as_of: str | None = None) -> Asks:
+        """What each search `q` finds for this claimed ticket, beyond what the hook says."""
+        return tracker.ask(id, q, as_of=as_of)
 
     @app.get("/api/search")
     def search(

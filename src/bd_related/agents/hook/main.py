@@ -68,7 +68,8 @@ def _answer_call(raw: bytes, arguments: list[str]) -> None:
         return
     known = ["hook", arguments[0], *(option for option in _OPTIONS if option in arguments)]
     if forward(known, raw, folder) is None:
-        from bd_related.agents.hook.reply import Options, reply_to
+        from bd_related.agents.hook.options import Options
+        from bd_related.agents.hook.reply import reply_to
         from bd_related.caller import Caller
 
         def host() -> "Host":

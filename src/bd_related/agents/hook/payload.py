@@ -25,7 +25,8 @@ class Payload:
         self.tool = str(raw.get("tool_name"))
         self.arguments = as_object(raw.get("tool_input"))
         folders = (str(self.arguments.get(key) or "") for key in _FOLDER_KEYS)
-        self.folder = os.path.join(start, str(raw.get("cwd") or "."), *folders)
+        self.shell_folder = os.path.join(start, str(raw.get("cwd") or "."))  # where the next call starts
+        self.folder = os.path.join(self.shell_folder, *folders)
         command = self.arguments.get("command") or self.arguments.get("patchText")
         self.command = shlex.join(map(str, command)) if isinstance(command, list) else str(command or "")
         self._response = raw.get("tool_response") or raw.get("tool_output")

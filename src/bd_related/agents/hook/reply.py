@@ -6,12 +6,13 @@ import contextlib
 import json
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from bd_related.agents.hook.deadline import DEADLINE_SECONDS
 from bd_related.agents.hook.events import Events, read_events
+from bd_related.agents.hook.options import Options
 from bd_related.agents.hook.payload import Payload
 from bd_related.agents.hook.session import Session
 from bd_related.caller import Caller
@@ -24,13 +25,6 @@ if TYPE_CHECKING:
     from bd_related.host import Host
 
 _PATIENCE = DEADLINE_SECONDS - 1  # for bd; the rest is for the answer
-
-
-@dataclass(frozen=True)
-class Options:
-    harness: str
-    vectors: bool
-    guest: bool
 
 
 def reply_to(raw: bytes, options: Options, caller: Caller, open_host: Callable[[], Host], errors: TextIO) -> bytes:
@@ -47,7 +41,7 @@ def reply_to(raw: bytes, options: Options, caller: Caller, open_host: Callable[[
 
         host = open_host()
         host.caller = caller
-        findings = Teller(host, session, payload, errors, vectors=options.vectors).gather(events)
+        findings = Teller(host, session, payload, errors, options).gather(events)
     request = _request([id for id in events.closed_silently if session.take(f"close {id}")])
     context = findings.text(request) if findings else request
     if not context:

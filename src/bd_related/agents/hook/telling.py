@@ -2,36 +2,48 @@
 
 import contextlib
 import os
+import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
 from bd_related.agents.hook.deadline import DeadlineError
 from bd_related.agents.hook.events import Events, Place
+from bd_related.agents.hook.options import Options
 from bd_related.agents.hook.payload import Payload
 from bd_related.agents.hook.session import Session
+from bd_related.agents.install.command import ask_command
 from bd_related.answers.claims import Brief
-from bd_related.answers.findings import aside, findings
+from bd_related.answers.findings import aside, findings, is_in, request_for_searches
 from bd_related.answers.quotes import Quotable
 from bd_related.answers.results import AnyResult, Draft
 from bd_related.answers.types import Result
 from bd_related.errors import BdRelatedError, NoWorkspaceError, UnknownTicketError
 from bd_related.host import Host
-from bd_related.text.harmless import quotable, single_line
+from bd_related.sources.workspace import find_workspace
+from bd_related.text.harmless import single_line
 from bd_related.tracker import Tracker, open_tracker
 
 _MOST = 8  # claims, new tickets or files of one call
-_TOLD_CHARS = 60  # a statement that was cut short counts as told
+_MOST_REQUESTS = 4  # claims of one call for which searches are asked
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """`command` asks for searches; it is empty where those are not wanted."""
+
+    brief: Brief
+    command: str
 
 
 class Teller:
     """`gather` leaves no mark in the session, since the resident process may still hand the call back."""
 
-    def __init__(self, host: Host, session: Session, payload: Payload, errors: TextIO, *, vectors: bool) -> None:
-        self._host, self._session, self._payload, self._errors, self._vectors = host, session, payload, errors, vectors
+    def __init__(self, host: Host, session: Session, payload: Payload, errors: TextIO, options: Options) -> None:
+        self._host, self._session, self._payload, self._errors, self._options = host, session, payload, errors, options
         self._trackers: dict[Place, Tracker] = {}
-        self._briefs: dict[str, Brief] = {}
+        self._claims: dict[str, _Claim] = {}
         self._asides: dict[str, list[tuple[str, Draft[Result]]]] = {}
         self._stale = ""
 
@@ -39,7 +51,7 @@ class Teller:
         try:
             for id, place in list(events.claimed.items())[:_MOST]:
                 with self._asking():
-                    self._briefs[f"claim {id}"] = self._tracker(*place).brief(id, strong_only=True)
+                    self._claims[f"claim {id}"] = self._about_claim(self._tracker(*place), id)
             for id, place in list(events.created.items())[:_MOST]:
                 with self._asking():
                     self._asides[f"create {id}"] = [
@@ -54,7 +66,11 @@ class Teller:
 
     def text(self, request: str) -> str:
         """Claims take the whole budget, so a ticket that is filed and claimed in one call gets no line of its own."""
-        briefs = [self._untold(brief) for thing, brief in self._briefs.items() if self._session.take(thing)]
+        claims = [claim for thing, claim in self._claims.items() if self._session.take(thing)]
+        briefs = [self._untold(claim.brief) for claim in claims]
+        asking = [claim for claim in claims if claim.command][:_MOST_REQUESTS]
+        commands = [claim.command for claim in asking if self._session.take(f"ask {claim.brief.query['id']}")]
+        request = "\n\n".join(filter(None, (request, request_for_searches(commands))))
         asides = {thing: found for thing, found in self._asides.items() if self._session.take(thing)}
         entries = [entry for found in asides.values() for entry in found]
         entries = list({draft.result.id: (o, draft) for o, d in entries for draft in self._fresh([d])}.values())
@@ -66,9 +82,27 @@ class Teller:
             if text and any(opening not in text for opening, _ in found):
                 self._session.give_back(thing)
         offers = [*(offer for brief in briefs for offer in brief.offers), *(draft.offer for _, draft in entries)]
-        told = (s for offer in offers for s in offer.statements if quotable(s.text)[:_TOLD_CHARS] in text)
+        told = (s for offer in offers for s in offer.statements if is_in(s, text))
         self._session.take_all([*map(_thing, told), *(_numbers_thing(brief) for brief in briefs if brief.numbers)])
         return text
+
+    def _about_claim(self, tracker: Tracker, id: str) -> _Claim:
+        brief = tracker.claimed(id)
+        if not brief.is_worth_asking or not tracker.source.settings().ask_hook:
+            return _Claim(brief, "")
+        harness = self._options.harness
+        words = [ask_command(harness, self._host.caller.setting("PATH")), shlex.quote(single_line(brief.query["id"]))]
+        words += ['"WORDS" "WORDS"', *["--no-vectors"] * (not self._options.vectors)]
+        if tracker.source.root and not self._is_at_hand(tracker):
+            words += ["-C", shlex.quote(str(tracker.source.path.parent))]
+        return _Claim(brief, " ".join(words))
+
+    def _is_at_hand(self, tracker: Tracker) -> bool:
+        """Whether the agent's next command finds this tracker by itself."""
+        try:
+            return find_workspace(Path(self._payload.shell_folder), self._host.caller).home == tracker.source.path
+        except BdRelatedError:
+            return False
 
     def _about_edit(self, tracker: Tracker, edited: str) -> list[tuple[str, Draft[Result]]]:
         if not tracker.source.settings().edit_hook:
@@ -91,7 +125,7 @@ class Teller:
         # A path may hold a variable of the agent's shell, or the harness may report the folder after its `cd`.
         place = folder if os.path.isdir(folder) else self._payload.folder, beads_dir if os.path.isdir(beads_dir) else ""
         if place not in self._trackers:
-            tracker = open_tracker(Path(place[0]), vectors=self._vectors, beads_dir=place[1], host=self._host)
+            tracker = open_tracker(Path(place[0]), vectors=self._options.vectors, beads_dir=place[1], host=self._host)
             tracker.bd_interval = float("inf")  # one catch-up serves the whole call
             self._trackers[place] = tracker
         return self._trackers[place]

@@ -19,9 +19,9 @@ def own_words() -> list[str]:
     return [script] if script else [sys.executable, "-P", "-m", "bd_related"]
 
 
-def program_for(harness: str) -> list[str]:
+def program_for(harness: str, path: str | None = None) -> list[str]:
     """The bare name also works for teammates. But no virtual environment is on a harness's PATH; Cursor has its own."""
-    found = shutil.which("bd-related")
+    found = shutil.which("bd-related", path=path)
     is_on_path = found and harness != "cursor" and not (Path(found).parents[1] / "pyvenv.cfg").exists()
     return ["bd-related"] if is_on_path else own_words()
 
@@ -41,6 +41,11 @@ def line_of(words: list[str], harness: str, *, windows: bool = os.name == "nt") 
     if harness == "codex":
         return f'cmd /c "{words[0]}" {rest}'
     return "& '" + words[0].replace("'", "''") + f"' {rest}"
+
+
+def ask_command(harness: str, path: str | None = None) -> str:
+    """How `ask` begins in an agent's shell, and so what a permission rule has to allow."""
+    return line_of([*program_for(harness, path), "ask"], harness)
 
 
 def is_ours(line: object) -> bool:

@@ -12,6 +12,8 @@ _GUIDE = f"""{_BEGIN}
 ## Earlier decisions
 
 - After claiming a ticket, run `bd-related ID` and read the decisions it quotes before you start.
+- Decisions on other subjects can bind the work too. Before you plan, look up 2 to 4 things that the ticket touches in
+  passing, in the words an earlier ticket would use: `bd-related ask ID "WORDS" "WORDS"`.
 - Before filing a ticket or settling a question, run `bd-related search "a few words"`.
 - Before changing a file that you do not know, run `bd-related file PATH`.
 - When closing a ticket, put what was decided and what stays open in `--reason`.

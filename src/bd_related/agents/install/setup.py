@@ -11,6 +11,7 @@ from bd_related.agents.install.edits import Change, edit
 from bd_related.agents.install.guide import set_up_guide
 from bd_related.agents.install.hooks import HARNESSES, edit_hooks, user_file
 from bd_related.agents.install.memory import is_on, set_up_memory
+from bd_related.agents.install.permission import permission_advice
 from bd_related.agents.install.shim import set_up_shim
 from bd_related.errors import BdRelatedError
 from bd_related.sources.trust import trust
@@ -35,6 +36,8 @@ def set_up(target: str, directory: Path, *, user: bool, memory: bool, remove: bo
         path = user_file(target) if user else root / HARNESSES[target].file
         changes = edit_hooks(path, target, HARNESSES[target].events, ["--user"] * user, remove=remove)
         changes += "" if remove else f"\n{HARNESSES[target].note}"
+    if not remove and not memory and target != "agents":
+        changes += f"\n{permission_advice(target)}"
     if remove and not user and not memory and is_on(root, target):
         changes += "\n" + set_up_memory(root, target, remove=True)
     if not user and not remove:

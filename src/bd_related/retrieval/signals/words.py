@@ -66,18 +66,19 @@ def search_title(view: View, search: Search) -> Floats:
     titles = view.snapshot.statement_starts[:-1]
     lengths = view.snapshot.statements["length"][titles].astype(float)
     shortness: Floats = np.sqrt(_USUAL_TITLE / (lengths + _TITLE_FLOOR))
-    return _statement_shares(view, search)[titles] * shortness
+    return statement_shares(view, search)[titles] * shortness
 
 
 def search_statement(view: View, search: Search) -> Floats:
     """The words stand together in one decision or caveat, in any field or commit."""
     binding = view.telling & (view.snapshot.statements["role"] > Role.PLAIN)
     return relative(
-        max_by(view.snapshot.statement_rows, _statement_shares(view, search) * binding, view.size), search.allowed
+        max_by(view.snapshot.statement_rows, statement_shares(view, search) * binding, view.size), search.allowed
     )
 
 
-def _statement_shares(view: View, search: Search) -> Floats:
+def statement_shares(view: View, search: Search) -> Floats:
+    """For each statement, the share of the search's words that it has, the rare ones counting most."""
     matches = search.matches
     found = sum_by(matches.use_statement, matches.idf[matches.use_term], len(view.snapshot.statements))
     return found / max(float(matches.idf.sum()), 1e-9)
