@@ -37,7 +37,7 @@ def _main(
     \b
     Examples:
       bd-related velo-p7t                 the three tickets that matter for velo-p7t
-      bd-related ask velo-p7t "GDPR"      what else binds that work
+      bd-related ask velo-p7t "logging"   what else binds that work
       bd-related search fare rounding     what was decided about that
       bd-related decisions --since 7d     what was decided this week
       bd-related setup claude             show them to Claude Code at every claim

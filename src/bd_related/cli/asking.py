@@ -92,7 +92,7 @@ def ask(
 
     \b
     Example:
-      bd-related ask velo-p7t "personal data retention" "translated strings"
+      bd-related ask velo-p7t "account deletion" "logging personal data"
     """
     from bd_related.answers.render import render_asks
 
