@@ -5,10 +5,11 @@ BIN := .venv/bin
 
 demo: .venv/.installed
 	@$(BIN)/bd-related index -C examples >/dev/null || echo "Going on with words and graph alone."
-	@printf '\n$$ bd-related velo-p7t\n'
-	@$(BIN)/bd-related velo-p7t -C examples
-	@printf '\n$$ bd-related search how do we avoid billing someone twice -n 3\n'
-	@$(BIN)/bd-related search how do we avoid billing someone twice -n 3 -C examples
+	@printf '\nWhat the hook tells an agent that claims velo-p7t:\n\n'
+	@echo '{"cwd": "examples", "tool_input": {"command": "bd update velo-p7t --claim"}}' | $(BIN)/bd-related hook claude \
+		| $(BIN)/python -c 'import json, sys; print(json.load(sys.stdin)["hookSpecificOutput"]["additionalContext"])'
+	@printf '\n$$ bd-related ask velo-p7t "account deletion" "logging personal data"\n'
+	@$(BIN)/bd-related ask velo-p7t "account deletion" "logging personal data" -C examples
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile

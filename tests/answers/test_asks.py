@@ -109,7 +109,8 @@ def test_a_goldsets_asks_are_scored_together_with_the_hook(project):
     (project.root / "gold.csv").write_text("kind,ticket,relevant,asks\nside,t-9,t-1:2,harpsichord; timestamp UTC\n")
     metrics = project.json("eval", "run", "gold", "--no-vectors")["kinds"]["side"]["metrics"]
     assert (metrics["hook_found"], metrics["ask_found"], metrics["ask_delivered"]) == (0, 1, 1)
-    assert project.json("eval", "run", "gold.csv", "--no-vectors")["kinds"]["side"]["metrics"]["ask_found"] == 1
+    without_quotes = project.json("eval", "run", "gold.csv", "--no-vectors")["kinds"]["side"]["metrics"]
+    assert (without_quotes["ask_found"], "ask_delivered" in without_quotes) == (1, False)
 
 
 @pytest.mark.parametrize(

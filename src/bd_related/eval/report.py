@@ -157,7 +157,7 @@ def _headline(group: Sequence[Outcome]) -> str:
 
 
 def _scores(group: Sequence[Outcome]) -> list[dict[str, float]]:
-    grade = _success_grade(group)
+    grade, has_quotes = _success_grade(group), any(outcome.gold.quotes for outcome in group)
     rows = []
     for outcome in group:
         scores = score_query(outcome.ranked, outcome.gold.relevant, grade)
@@ -168,7 +168,7 @@ def _scores(group: Sequence[Outcome]) -> list[dict[str, float]]:
             scores |= {f"hook_{name}": value for name, value in delivery(outcome.gold, outcome.hook).items()}
         if outcome.with_asks:
             scores |= {f"ask_{name}": value for name, value in delivery(outcome.gold, outcome.with_asks).items()}
-        rows.append(scores)
+        rows.append({name: value for name, value in scores.items() if has_quotes or not name.endswith("delivered")})
     return rows
 
 
