@@ -15,7 +15,7 @@ from bd_related.answers.files import edit_drafts
 from bd_related.answers.findings import ASIDE_CHARS, aside
 from bd_related.index.history import load_history
 from bd_related.index.view import View
-from bd_related.retrieval.edits import Edit
+from bd_related.team.edits import Edit
 from bd_related.tracker import open_tracker
 
 COMMITS, MOST_FILES = 20, 8

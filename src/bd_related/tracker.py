@@ -15,34 +15,38 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bd_related import limits
-from bd_related.answers.claims import Brief, answer_of, brief_of
+from bd_related.answers.claims import Brief, Drafter, answer_of, brief_of, unasked_brief
 from bd_related.answers.render import BUDGET
 from bd_related.answers.results import Draft
 from bd_related.answers.types import Answer, Asks, Result
 from bd_related.document import Document
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
-from bd_related.host import Host
 from bd_related.index.resolve import resolve
 from bd_related.index.vectors import vectors_path
 from bd_related.index.view import View
-from bd_related.retrieval.candidates import claim_candidates, search_candidates
+from bd_related.retrieval.candidates import search_candidates
 from bd_related.retrieval.claim import claim_of, claim_time
+from bd_related.retrieval.inquiry import Inquiry
 from bd_related.retrieval.ranker import rank
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look
+from bd_related.sync.host import Host
+from bd_related.sync.watcher import Watcher
+from bd_related.team.duplicates import repeated_by
+from bd_related.team.series.finding import series_of
+from bd_related.team.unasked import unasked_of
 from bd_related.times import When, parse_typed, to_seconds
-from bd_related.watcher import Watcher
 
 if TYPE_CHECKING:
     from bd_related.answers.decisions import Decisions, Listing
     from bd_related.answers.detail import Detail
     from bd_related.answers.review import Review
     from bd_related.answers.shown import Shown
-    from bd_related.answers.status import Indexed, Status
     from bd_related.answers.why_not import WhyNot
     from bd_related.index.build import Progress
     from bd_related.retrieval.filters import Names
+    from bd_related.sync.status import Indexed, Status
 
 
 def open_tracker(
@@ -89,40 +93,34 @@ class Tracker(Watcher):
     ) -> Answer:
         """The tickets that matter for `id`, which may be partial as in bd."""
         _check_count(n)
-        view, row, warnings = self._find(id, as_of)
-        claim = claim_of(view, row, unlinked=unlinked)
-        candidates = claim_candidates(view, claim)
-        brief = brief_of(view, claim, candidates, rank(view, candidates, n), explain=explain)
+        inquiry, warnings = self._inquire(id, as_of, unlinked=unlinked)
+        brief = brief_of(inquiry, inquiry.ranking(n), series_of(inquiry), explain=explain)
         return answer_of(replace(brief, warnings=warnings))
 
     def claimed(self, id: str) -> Brief:
         """What the hook says of a claim, before its quotes are chosen."""
-        from bd_related.answers.unasked import unasked_brief
-
-        view, row, _ = self._find(id)
-        claim = claim_of(view, row)
-        return unasked_brief(view, claim, claim_candidates(view, claim))
+        inquiry = self._inquire(id)[0]
+        return unasked_brief(inquiry, unasked_of(inquiry))
 
     def ask(self, id: str, searches: str | Sequence[str], *, as_of: When = None) -> Asks:
         """What each search finds for the claimed ticket `id`, beyond what the hook says at its claim."""
         from bd_related.answers.asks import asks_answer
         from bd_related.answers.findings import findings
-        from bd_related.answers.unasked import unasked_brief
         from bd_related.retrieval.asking import checked_searches
 
         typed = checked_searches(searches)
-        view, row, warnings = self._find(id, as_of)
-        claim = claim_of(view, row)
-        candidates = claim_candidates(view, claim)
-        told = findings([unasked_brief(view, claim, candidates)])[0]
-        answer = asks_answer(view, claim, candidates, typed, told)
+        inquiry, warnings = self._inquire(id, as_of)
+        told = findings([unasked_brief(inquiry, unasked_of(inquiry))])[0]
+        answer = asks_answer(inquiry, typed, told)
         return replace(answer, warnings=[*warnings, *answer.warnings])
 
     def why_not(self, id: str, other: str, n: int = 3, *, as_of: When = None, unlinked: bool = False) -> WhyNot:
         from bd_related.answers.why_not import why_not
 
-        view, row, warnings = self._find(id, as_of)
-        return why_not(view, claim_of(view, row, unlinked=unlinked), resolve(View(view.snapshot), other), n, warnings)
+        inquiry, warnings = self._inquire(id, as_of, unlinked=unlinked)
+        ranking = inquiry.ranking(inquiry.view.size)
+        brief = replace(brief_of(inquiry, ranking[:n], series_of(inquiry)), warnings=warnings)
+        return why_not(inquiry, ranking, brief, resolve(View(inquiry.view.snapshot), other))
 
     def search(
         self,
@@ -183,7 +181,7 @@ class Tracker(Watcher):
     def edited(self, path: str, text: str, claimed: str) -> list[Draft[Result]]:
         """What binds an edit with this `text`, by an agent that has `claimed` a ticket. It asks no live bd."""
         from bd_related.answers.files import edit_drafts
-        from bd_related.retrieval.edits import Edit
+        from bd_related.team.edits import Edit
 
         self._poll(Look.AT_COPY)
         self.bd_interval = float("inf")
@@ -194,9 +192,9 @@ class Tracker(Watcher):
 
     def filed(self, id: str) -> list[Draft[Result]]:
         """The earlier ticket that a new one seems to repeat, if any."""
-        from bd_related.answers.duplicates import repeated_by
-
-        return repeated_by(*self._find(id)[:2])
+        inquiry = self._inquire(id, unlinked=True)[0]  # its author knows what it links to or names
+        repeated = repeated_by(inquiry)
+        return [Drafter(inquiry).result(repeated, 0)] if repeated else []
 
     def path_of(self, typed: str | PathLike[str]) -> str:
         from bd_related.sources.paths import path_in_project
@@ -250,7 +248,7 @@ class Tracker(Watcher):
 
     def forget(self, ids: Sequence[str]) -> tuple[list[str], list[str]]:
         """Returns the IDs, and warnings. A part of an ID is not enough for what cannot be undone."""
-        from bd_related.index.forgetting import forget
+        from bd_related.sync.forgetting import forget
 
         return forget(self.source, self.view()[0], ids)
 
@@ -270,7 +268,7 @@ class Tracker(Watcher):
         return detail_of(*self._find(id))
 
     def status(self) -> Status:
-        from bd_related.answers.status import status_of
+        from bd_related.sync.status import status_of
 
         with self._lock:
             view = self.view()[0]
@@ -278,15 +276,13 @@ class Tracker(Watcher):
 
     def index(self, *, rebuild: bool = False, progress: Progress | None = None) -> Indexed:
         """Bring the snapshot, the vectors and the DuckDB tables up to date, and wait for it."""
-        from bd_related.answers.status import Indexed
         from bd_related.index.tables import write_tables
-        from bd_related.index.writer import write_now
+        from bd_related.sync.status import Indexed
+        from bd_related.sync.writer import write_now
 
-        embedded, warnings = write_now(self.source, self.model, rebuild=rebuild, progress=progress, then=write_tables)
+        embedded = write_now(self.source, self.model, rebuild=rebuild, progress=progress, then=write_tables)[0]
         status = self.status()
-        unsaid = [warning for warning in warnings if not any(said.startswith(warning) for said in status.warnings)]
-        status = replace(status, warnings=[*self.news(), *unsaid, *status.warnings])
-        return Indexed(**vars(status), embedded=embedded)
+        return Indexed(**vars(replace(status, warnings=[*self.news(), *status.warnings])), embedded=embedded)
 
     def _commits(self, view: View, warnings: list[str]) -> View:
         """The history in place of the tickets. A commit's hash is no ID for `bd show`, so the two are never mixed."""
@@ -294,6 +290,10 @@ class Tracker(Watcher):
             return history
         warnings.append("no commits have been read; `bd-related index` reads them, unless `commits = false` is set")
         return view
+
+    def _inquire(self, id: str, as_of: When = None, *, unlinked: bool = False) -> tuple[Inquiry, list[str]]:
+        view, row, warnings = self._find(id, as_of)
+        return Inquiry(view, claim_of(view, row, unlinked=unlinked)), warnings
 
     def _find(self, id: str, as_of: When = None) -> tuple[View, int, list[str]]:
         """An ID that is not here may be routed to another tracker, or be newer than the last look at a live bd."""

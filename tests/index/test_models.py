@@ -10,7 +10,7 @@ from factory import PROGRAM, example_records, fillers, ids, require, ticket, wai
 
 from bd_related.embed.loading import load_encoder, prepare_model
 from bd_related.embed.models import DEFAULT_MODEL, MODEL_TOKENS, MULTILINGUAL_MODEL
-from bd_related.index.writer import most_useful_first
+from bd_related.sync.writer import most_useful_first
 
 TEXTS = ["Retry", "Uploads back off exponentially; 缓存不落盘.", "A note that is longer than the model reads. " * 80]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from factory import fillers, ticket, wait_until
 from git_repository import commit, git
 
-from bd_related.index import failures
 from bd_related.locks import resident_of
+from bd_related.sync import failures
 
 
 def warnings_of(project, **options):

@@ -4,18 +4,16 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from bd_related.answers.claims import query_of
 from bd_related.answers.findings import is_in
-from bd_related.answers.quotes import Offer, highlights_in, offer_of, quotes_within, telling_statements
+from bd_related.answers.quotes import Offer, highlights_in, offer_of, quotes_within
 from bd_related.answers.reasons import standing_of
 from bd_related.answers.render import BUDGET, pointer_chars, render_asks
 from bd_related.answers.results import Draft, unquoted_result
 from bd_related.answers.types import Asked, Asks
-from bd_related.index.view import View
-from bd_related.retrieval.asking import ASK, Ask, ask_of, quote_merits
-from bd_related.retrieval.candidates import Candidates
-from bd_related.retrieval.overlap import ClauseWords, clause_words
-from bd_related.retrieval.query import Claim
-from bd_related.retrieval.ranker import Ranked, Weights, rank, scores_of, shipped_weights
+from bd_related.retrieval.asking import Ask
+from bd_related.retrieval.inquiry import Inquiry
+from bd_related.retrieval.ranker import Ranked
 
 _LOOKED_AT, _MOST_EACH = 6, 2  # results of one search
 # These were chosen with each tracker left out in turn.
@@ -34,46 +32,32 @@ class _Pick:
     place: int = 0
 
 
-def asks_answer(
-    view: View,
-    claim: Claim,
-    candidates: Candidates,
-    searches: Sequence[str],
-    told: str,
-    weights: Mapping[str, Weights] | None = None,
-) -> Asks:
+def asks_answer(inquiry: Inquiry, searches: Sequence[str], told: str) -> Asks:
     """`told` is the hook's text for this claim."""
-    weights, words = weights or shipped_weights(), clause_words(view, claim)
-    for_claim = scores_of(candidates, weights[candidates.profile])
-    asks = [ask_of(view, claim, words, for_claim, search) for search in searches]
-    picks = _picks({ask.typed: _untold(view, claim, words, ask, told, weights) for ask in asks})
+    asks = list(map(inquiry.ask, searches))
+    picks = _picks({ask.typed: _untold(inquiry, ask, told) for ask in asks})
     empty = Asks(
-        query={"id": claim.ticket.id, "title": claim.ticket.title},
+        query=query_of(inquiry),
         results=[],
         searches=list(searches),
         corrections={typed: meant for ask in asks for typed, meant in ask.search.corrections.items()},
         warnings=[warning for ask in asks for warning in ask.search.warnings],
     )
     best = max((pick.ranked.score for pick in picks), default=0.0)
-    drafts = [_draft(view, claim, pick, math.exp(pick.ranked.score - best)) for pick in picks]
+    drafts = [_draft(inquiry, pick, math.exp(pick.ranked.score - best)) for pick in picks]
     while (room := _room(empty, drafts)) < _FEWEST_CHARS * len(drafts) and picks and picks[-1].place:
         del picks[-1], drafts[-1]
     results = list(map(Draft.finished, drafts, quotes_within([draft.offer for draft in drafts], room)))
     return empty.with_results(sorted(results, key=lambda result: searches.index(result.asked)))
 
 
-def _untold(
-    view: View, claim: Claim, words: ClauseWords, ask: Ask, told: str, weights: Mapping[str, Weights]
-) -> Iterator[_Pick]:
+def _untold(inquiry: Inquiry, ask: Ask, told: str) -> Iterator[_Pick]:
     """The tickets that answer a search, the best first. One whose best statement was told has had its say."""
-    for ranked in rank(view, ask.candidates, _LOOKED_AT, weights[ASK], keep_place=False):
-        if ranked.strong:
-            statements = telling_statements(view, ranked.row)
-            merits = quote_merits(view, claim, words, ask, statements, weights)
-            offer = offer_of(view, ranked.row, statements, merits, keep_ending=False)
-            untold = [statement for statement in offer.statements if not is_in(statement, told)]
-            if untold[:1] == list(offer.statements[:1]):
-                yield _Pick(ask, ranked, replace(offer, statements=untold))
+    for ranked in inquiry.answering(ask, _LOOKED_AT):
+        offer = offer_of(inquiry.view, ranked.row, *inquiry.judged_for(ask, ranked.row), keep_ending=False)
+        untold = [statement for statement in offer.statements if not is_in(statement, told)]
+        if untold[:1] == list(offer.statements[:1]):
+            yield _Pick(ask, ranked, replace(offer, statements=untold))
 
 
 def _picks(found: Mapping[str, Iterator[_Pick]]) -> list[_Pick]:
@@ -93,8 +77,8 @@ def _picks(found: Mapping[str, Iterator[_Pick]]) -> list[_Pick]:
     return list(picks.values())
 
 
-def _draft(view: View, claim: Claim, pick: _Pick, importance: float) -> Draft[Asked]:
-    search, ranked = pick.ask.search, pick.ranked
+def _draft(inquiry: Inquiry, pick: _Pick, importance: float) -> Draft[Asked]:
+    view, claim, search, ranked = inquiry.view, inquiry.claim, pick.ask.search, pick.ranked
     terms = {*search.terms, *search.stand_ins}
     offer = replace(pick.offer, importance=importance, most_chars=_MOST_CHARS, terms=terms, ids=search.names)
     result = unquoted_result(view, pick.ask.candidates, ranked, offer.document, standing_of(view, ranked))

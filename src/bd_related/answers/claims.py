@@ -1,34 +1,28 @@
 """The answer to a claim: its results, what bears on its single clauses, and the numbers that are taken."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from bd_related.answers.holders import highest_holder, numbers_of
-from bd_related.answers.quotes import Offer, Quoted, offer_of, quotes_of, quotes_within, telling_statements
-from bd_related.answers.reasons import bearing_reasons, claim_reasons, clause_in_brief
+from bd_related.answers.quotes import Offer, Quoted, offer_of, quotes_of, quotes_within
+from bd_related.answers.reasons import bearing_reasons, claim_reasons, clause_in_brief, standing_of
 from bd_related.answers.render import budget_for, pointer_chars, render_answer
 from bd_related.answers.results import AnyResult, Draft, unexplained, unquoted_result
 from bd_related.answers.types import Also, Answer, Numbers, Result
-from bd_related.index.arrays import Flags, contains
-from bd_related.index.view import View
-from bd_related.retrieval.candidates import Candidates
-from bd_related.retrieval.clauses import Bearing, bearings_of
-from bd_related.retrieval.overlap import ClauseWords, clause_words
-from bd_related.retrieval.pairs import Pairs, pairs_of
-from bd_related.retrieval.query import Claim
-from bd_related.retrieval.ranker import PLACES, Ranked, Weights, scores_of, shipped_weights, weighted_sum
-from bd_related.retrieval.series.finding import series_of
-from bd_related.retrieval.worth import quote_features
+from bd_related.index.arrays import Flags
+from bd_related.retrieval.bearings import Bearing
+from bd_related.retrieval.inquiry import Inquiry
+from bd_related.retrieval.ranker import PLACES, Ranked
+from bd_related.team.series.finding import Series
+from bd_related.team.unasked import Unasked
 from bd_related.text.tokens import term_spans
 
 MOST_ALSO = 2
 _FAINTEST_ALSO = 0.02  # the chance below which an "Also" line is not worth even its own length
 # How often a must-read ticket stands in each place, roughly; the budget is shared out by these.
 _IMPORTANCE, _ALSO_IMPORTANCE = (1.0, 0.6, 0.45), 0.45
-_STRONG_CHARS, _WEAK_CHARS, _ALSO_CHARS = 800, 200, 420
+_STRONG_CHARS, _WEAK_CHARS, _ALSO_CHARS, _OUTCOME_CHARS = 800, 200, 420, 480
 _FEWEST_CHARS = 110  # for each ticket's quotes; with less room, a ticket is dropped instead
 
 
@@ -51,20 +45,9 @@ class Brief:
         return [draft.offer for draft in self.results] + [draft.offer for draft in self.also]
 
 
-def brief_of(
-    view: View,
-    claim: Claim,
-    candidates: Candidates,
-    ranking: Sequence[Ranked],
-    *,
-    explain: bool = False,
-    weights: Mapping[str, Weights] | None = None,
-) -> Brief:
-    weights = weights or shipped_weights()
-    words = clause_words(view, claim)
-    bearings = bearings_of(view, pairs_for(view, claim, candidates, words, ranking, weights), weights)
-    series = series_of(view, claim, words)
-    drafter = Drafter(view, claim, candidates, words, weights["quote"])
+def brief_of(inquiry: Inquiry, ranking: Sequence[Ranked], series: Series | None, *, explain: bool = False) -> Brief:
+    """The brief of a claim that was asked by hand."""
+    bearings, drafter = inquiry.bearings(ranking), Drafter(inquiry)
     clauses = {bearing.row: bearing.clause for bearing in bearings if bearing.strong}
     results = [drafter.result(ranked, place, clauses.get(ranked.row), explain) for place, ranked in enumerate(ranking)]
 
@@ -74,25 +57,22 @@ def brief_of(
         bearings = [b for b in bearings if b.clause != series.clause or (b.strong and b.row not in series.rows)]
     wanted = [bearing for bearing in bearings if bearing.row not in used and bearing.chance >= _FAINTEST_ALSO]
     also = [drafter.also(bearing) for bearing in wanted[: MOST_ALSO - bool(series)]]
-    query = {"id": claim.ticket.id, "title": claim.ticket.title}
-    return Brief(query, results, also, numbers_of(view, claim, words, series) if series else None)
+    return Brief(query_of(inquiry), results, also, numbers_of(inquiry, series) if series else None)
 
 
-def pairs_for(
-    view: View,
-    claim: Claim,
-    candidates: Candidates,
-    words: ClauseWords,
-    ranking: Sequence[Ranked],
-    weights: Mapping[str, Weights],
-) -> Pairs:
-    """The strong ones among the first three results cover the clauses that they match, and need no other line."""
-    first = ranking[:PLACES]
-    covering = np.zeros(view.size, bool)
-    covering[[row for ranked in first if ranked.strong for row in (ranked.row, *ranked.folded)]] = True
-    scores = scores_of(candidates, weights[candidates.profile])
-    lag = np.minimum(scores - min((ranked.score for ranked in first), default=0.0), 0)
-    return pairs_of(view, claim, words, lag, covering)
+def unasked_brief(inquiry: Inquiry, unasked: Unasked) -> Brief:
+    """The brief of the hook: an outcome is quoted, and any other ticket gets one line."""
+    drafter, drafts = Drafter(inquiry), []
+    for ranked, place, note in unasked.entries:
+        result, offer = drafter.result(ranked, place, among=inquiry.view.outcome)
+        why = [note] if note else standing_of(inquiry.view, ranked)
+        drafts.append(Draft(replace(result, why=why), replace(offer, most_chars=_OUTCOME_CHARS)))
+    numbers = numbers_of(inquiry, unasked.series) if unasked.series else None
+    return Brief(query_of(inquiry), drafts, [], numbers, is_worth_asking=unasked.is_worth_asking)
+
+
+def query_of(inquiry: Inquiry) -> dict[str, str]:
+    return {"id": inquiry.claim.ticket.id, "title": inquiry.claim.ticket.title}
 
 
 def answer_of(brief: Brief, budget: int | None = None) -> Answer:
@@ -145,11 +125,9 @@ def _shorter(brief: Brief, one_of_several: bool) -> Brief | None:
 class Drafter:
     """Makes the drafts of one claim."""
 
-    def __init__(self, view: View, claim: Claim, candidates: Candidates, words: ClauseWords, weights: Weights) -> None:
-        self._view, self._claim, self._candidates, self._words, self._weights = view, claim, candidates, words, weights
-        keys = view.snapshot.statements["text_key"][[clause.statement for clause in claim.clauses]]
-        self._own_keys = keys[keys > 0]
-        self._spans = list(term_spans(claim.text))
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry, self._view, self._candidates = inquiry, inquiry.view, inquiry.candidates
+        self._spans = list(term_spans(inquiry.claim.text))
 
     def result(
         self,
@@ -166,7 +144,7 @@ class Drafter:
             offer = replace(offer, importance=_IMPORTANCE[min(place, PLACES - 1)], most_chars=_STRONG_CHARS)
         elif clause is not None and self._candidates.has_substance(ranked.row):
             ranked = replace(ranked, strong=True)
-        why = claim_reasons(self._view, self._claim, self._candidates, ranked, self._spans)
+        why = claim_reasons(self._inquiry, ranked, self._spans)
         result = unquoted_result(self._view, self._candidates, ranked, offer.document, why, explain=explain)
         return _off_budget_if_weak(Draft(result, offer))
 
@@ -175,19 +153,11 @@ class Drafter:
         ranked = Ranked(bearing.row, bearing.chance, 0.0, bearing.strong, (), None, bearing.overturns)
         why = bearing_reasons(self._view, ranked)
         result = unquoted_result(self._view, self._candidates, ranked, offer.document, why)
-        brief = clause_in_brief(self._view, self._claim, self._words, bearing.clause, ranked.row)
+        brief = clause_in_brief(self._inquiry, bearing.clause, ranked.row)
         return _off_budget_if_weak(Draft(Also(**vars(result), clause=brief), offer))
 
     def _offer(self, row: int, clause: int | None, *, keep_ending: bool, among: Flags | None = None) -> Offer:
-        statements = telling_statements(self._view, row)
-        statements = statements if among is None else statements[among[statements]]
-        is_news = ~contains(self._own_keys, self._view.snapshot.statements["text_key"][statements])
-        statements = statements[is_news] if is_news.any() else statements  # the claimer has the rest already
-        merits = np.zeros(0)
-        if len(statements):
-            features = quote_features(self._view, self._claim, self._words, statements, clause)
-            merits = weighted_sum(self._weights.signals, features)
-        offer = offer_of(self._view, row, statements, merits, keep_ending=keep_ending)
+        offer = offer_of(self._view, row, *self._inquiry.judged(row, clause, among), keep_ending=keep_ending)
         return replace(offer, importance=_ALSO_IMPORTANCE, most_chars=_ALSO_CHARS)
 
 

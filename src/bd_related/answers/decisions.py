@@ -10,7 +10,7 @@ from bd_related.answers.quotes import Offer, offer_of, quotes_of
 from bd_related.answers.types import Excerpt, Report, Summary
 from bd_related.index.arrays import Flags, Floats
 from bd_related.index.view import View
-from bd_related.retrieval.decided import Decided, all_decided
+from bd_related.review.decided import Decided, all_decided
 from bd_related.text.judgement import Role
 from bd_related.times import iso, iso_or_none
 
@@ -97,7 +97,7 @@ def decision_of(view: View, decided: Decided, stressed: Flags | None = None, *, 
     merits: Floats = _BINDING * binding + _EACH_LATER * np.arange(len(binding))
     if stressed is not None and stressed.any():
         merits = np.where(stressed, merits - merits[stressed].max() + 1 + _BINDING, merits)
-    offer = offer_of(view, decided.row, decided.statements, merits)
+    offer = offer_of(view, decided.row, decided.statements, np.exp(merits))
     best, quotes = quotes_of(offer)
     if full and quotes:
         quotes = [best := _whole(best, offer)]

@@ -11,10 +11,10 @@ from bd_related.answers.quotes import offer_of
 from bd_related.answers.results import Draft, plain_result
 from bd_related.answers.types import Result
 from bd_related.index.view import View
-from bd_related.retrieval.bindings import STRONG, Binding, bindings_of
-from bd_related.retrieval.edits import Edit, bearing_on
-from bd_related.retrieval.paths import touches_of
 from bd_related.retrieval.reversals import latest_first
+from bd_related.team.bindings import STRONG, Binding, bindings_of
+from bd_related.team.edits import Edit, bearing_on
+from bd_related.team.paths import touches_of
 from bd_related.text.passages import Field
 
 _MOST_AT_WORK = 2  # tickets in progress, which stand before the others
@@ -70,7 +70,9 @@ def _draft(binding: Binding, path: str) -> Draft[Result]:
     least = binding.merit - _WORTH_QUOTING
     in_reason = view.field[view.snapshot.statement_passages[binding.statements]] == Field.CLOSE_REASON
     worth = (binding.merits >= least) | in_reason
-    offer = offer_of(view, row, binding.statements[worth], np.maximum(binding.merits[worth], least), keep_ending=False)
+    offer = offer_of(
+        view, row, binding.statements[worth], np.exp(np.maximum(binding.merits[worth], least)), keep_ending=False
+    )
     offer = replace(offer, importance=1.0 if is_strong else 0.3, most_chars=_STRONG_CHARS if is_strong else _WEAK_CHARS)
     why = [
         *["being worked on now"] * bool(view.in_progress[row]),

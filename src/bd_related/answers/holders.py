@@ -11,27 +11,26 @@ from bd_related.answers.reasons import clause_in_brief
 from bd_related.answers.types import Also, Excerpt, Holder, Numbers, Result, Summary
 from bd_related.index.arrays import Ints
 from bd_related.index.view import View
-from bd_related.retrieval.overlap import ClauseWords
-from bd_related.retrieval.query import Claim
-from bd_related.retrieval.series.finding import Series
-from bd_related.retrieval.series.known import Holding
+from bd_related.retrieval.inquiry import Inquiry
+from bd_related.team.series.finding import Series
+from bd_related.team.series.known import Holding
 from bd_related.text.judgement import Role
 from bd_related.text.tokens import count_terms
 
 _QUOTE_CHARS = 230  # a statement that takes a number is seldom longer
 
 
-def numbers_of(view: View, claim: Claim, words: ClauseWords, series: Series) -> Numbers:
+def numbers_of(inquiry: Inquiry, series: Series) -> Numbers:
     holdings = series.holdings
     top = series.highest.value if series.highest else -1
     planned = series.planned
     return Numbers(
-        clause=clause_in_brief(view, claim, words, series.clause, around=planned.written if planned else series.name),
+        clause=clause_in_brief(inquiry, series.clause, around=planned.written if planned else series.name),
         name=series.name or None,
         planned=planned.written if planned else None,
         planned_is_taken=planned is not None and (series.clash is not None or planned.value <= top),
         next=_written_like(holdings[-1].written, holdings[-1].value + 1),
-        holders=[_holder(view, holding, reserved=holding.value > top) for holding in holdings],
+        holders=[_holder(inquiry.view, holding, reserved=holding.value > top) for holding in holdings],
     )
 
 
@@ -67,7 +66,7 @@ def _holder(view: View, holding: Holding, *, reserved: bool) -> Holder:
     quote = None
     if holding.statement >= 0:
         statements = _with_its_rule(view, holding.statement)
-        offer = offer_of(view, holding.row, statements, -np.arange(len(statements), dtype=float), keep_ending=False)
+        offer = offer_of(view, holding.row, statements, np.exp(-np.arange(len(statements))), keep_ending=False)
         quote = quotes_within([replace(offer, terms=count_terms(holding.written))], _QUOTE_CHARS)[0].best
     file = view.snapshot.numbered_files[holding.file].path if holding.file >= 0 else None
     return Holder(holding.written, "reserved" if reserved else "taken", ticket, quote, file)

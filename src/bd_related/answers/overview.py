@@ -11,7 +11,7 @@ from bd_related.answers.types import Summary
 from bd_related.cache import key_of
 from bd_related.index.arrays import Flags
 from bd_related.index.view import View
-from bd_related.retrieval.decided import Decided, decided_in
+from bd_related.review.decided import Decided, decided_in
 
 _VECTOR_STEPS = 10  # so that the page refreshes ten times while vectors are built, and not for each batch
 

@@ -70,13 +70,8 @@ class Quoted(NamedTuple):
     quotes: list[Excerpt]
 
 
-def telling_statements(view: View, row: int) -> Ints:
-    numbers = np.arange(*view.snapshot.statement_starts[row : row + 2])
-    return numbers[view.telling[numbers]]
-
-
-def offer_of(view: View, row: int, numbers: Ints, merits: Floats, *, keep_ending: bool = True) -> Offer:
-    """`merits` are the logarithms of the statements' odds. Of equals, the earlier is the better.
+def offer_of(view: View, row: int, numbers: Ints, chances: Floats, *, keep_ending: bool = True) -> Offer:
+    """The offer of some of a row's statements. Of equal `chances`, the earlier statement is the better.
 
     With `keep_ending`, a close reason that ends with a warning or with what stays open keeps that ending.
     """
@@ -84,7 +79,7 @@ def offer_of(view: View, row: int, numbers: Ints, merits: Floats, *, keep_ending
     if not len(numbers):
         return Offer(document, [])
     passages, first = passages_of(document), snapshot.passage_starts[row]
-    odds = np.exp(merits - merits.max())
+    odds = chances / chances.max()
     order = np.argsort(-np.round(odds, 5), kind="stable")
     ending = _ending(view, numbers) if keep_ending else None
     places = [int(order[0]), *([] if ending is None else [ending])]

@@ -8,7 +8,7 @@ import numpy as np
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.retrieval.candidates import Candidates
-from bd_related.retrieval.overlap import ClauseWords
+from bd_related.retrieval.inquiry import Inquiry
 from bd_related.retrieval.query import Claim, Query, Search
 from bd_related.retrieval.ranker import Ranked
 from bd_related.text.spans import merged
@@ -16,7 +16,7 @@ from bd_related.text.tokens import term_spans
 from bd_related.times import HOUR
 
 TermSpans = Sequence[tuple[int, int, bytes]]  # where the query's terms stand in its text
-_MOST_WORDS = 4
+_MOST_WORDS, _WORDS_CHARS = 4, 32  # the quotes show the rest
 _MOST_TERMS = 40  # enough to make those words from
 _LONGEST_WORD = 32  # bytes; the first may be twice as long
 _SAYS_LITTLE = re.compile(r"[a-z]{1,2}|\w|\d\d|20\d\d(?:-\d\d)*")
@@ -43,8 +43,8 @@ _TO_THE_CLAIM = {
 }
 
 
-def claim_reasons(view: View, claim: Claim, candidates: Candidates, result: Ranked, spans: TermSpans) -> list[str]:
-    row = result.row
+def claim_reasons(inquiry: Inquiry, result: Ranked, spans: TermSpans) -> list[str]:
+    view, claim, candidates, row = inquiry.view, inquiry.claim, inquiry.candidates, result.row
     words = _shared_words(claim, row, spans)
     telling = [word for word in words if not _SAYS_LITTLE.fullmatch(word)] or words
     why = [*_standing(view, result), *list(_ties(claim, row))[:1], *_likeness(candidates, row, telling[:_MOST_WORDS])]
@@ -76,8 +76,9 @@ def bearing_reasons(view: View, result: Ranked) -> list[str]:
     return [*standing_of(view, result), "bears on one clause"]
 
 
-def clause_in_brief(view: View, claim: Claim, words: ClauseWords, clause: int, row: int = -1, around: str = "") -> str:
+def clause_in_brief(inquiry: Inquiry, clause: int, row: int = -1, around: str = "") -> str:
     """The part of a clause that has the word `around`, or else the most in common with the ticket in `row`."""
+    view, claim, words = inquiry.view, inquiry.claim, inquiry.words
     text = " ".join(claim.clauses[clause].text.split())
     if len(text) <= _CLAUSE_CHARS:
         return text
@@ -119,7 +120,8 @@ def _standing(view: View, result: Ranked) -> list[str]:
 
 def _likeness(candidates: Candidates, row: int, words: list[str], *, may_be_close: bool = True) -> Iterator[str]:
     if words:
-        yield f"shares: {', '.join(words)}"
+        fitting = [word for count, word in enumerate(words, 1) if len(", ".join(words[:count])) <= _WORDS_CHARS]
+        yield f"shares: {', '.join(fitting or words[:1])}"
     meaning = candidates.signals.get("meaning")
     if may_be_close and len(words) < 2 and meaning is not None and meaning[row] > _CLOSE_IN_MEANING:
         yield "close in meaning"

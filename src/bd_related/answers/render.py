@@ -13,7 +13,6 @@ from bd_related.text.harmless import quotable, single_line
 BUDGET = 1990  # characters for a claim, so that it stays under 2,000 with a final newline
 # Characters that each part can take. What they leave of the budget goes to the quotes.
 _ID, _TITLE, _SHORT_TITLE, _STATE, _WHY, _PATH = 60, 60, 44, 50, 110, 90
-_WORDS = 26
 FULL_TITLE = 100  # where no "Also" lines need the room
 _ICONS = {
     "open": "○",
@@ -84,7 +83,8 @@ def render_entries(results: Sequence[Result], width: int = _TITLE) -> str:
 def render_results(results: Sequence[Result], title_chars: int = _TITLE) -> str:
     blocks = []
     for result in results:
-        lines = [_marked_heading(result, title_chars), *quotations(result.quotes), f"why: {_why(result)}"]
+        why = single_line(" · ".join(result.why), _WHY)
+        lines = [_marked_heading(result, title_chars), *quotations(result.quotes), f"why: {why}"]
         if result.signals:
             shares = ", ".join(f"{name.replace('_', ' ')} {share:.0%}" for name, share in result.signals.items())
             lines.append(f"score {result.score:.2f}: {shares}")
@@ -156,17 +156,6 @@ def _listed(answers: Sequence[Answer]) -> list[Result]:
 def _name(document: Summary) -> str:
     is_commit = document.type == "commit" and not document.is_ticket
     return document.id[:SHORT_HASH] if is_commit else document.file or document.id
-
-
-def _why(result: Result) -> str:
-    """Of the shared words, as many as fit in a few characters; the quotes show the rest."""
-    reasons = []
-    for reason in result.why:
-        words = reason.removeprefix("shares: ").split(", ")
-        while len(words) > 1 and len(", ".join(words)) > _WORDS:
-            words.pop()
-        reasons.append(f"shares {', '.join(words)}" if reason.startswith("shares: ") else reason)
-    return single_line(" · ".join(reasons), _WHY)
 
 
 def _corrections(answer: Answer) -> str:

@@ -8,8 +8,9 @@ from bd_related.answers.quotes import Offer, Quoted, title_excerpt
 from bd_related.answers.types import Result, Summary
 from bd_related.document import Document
 from bd_related.index.view import View
+from bd_related.judge.weights import shipped_models
 from bd_related.retrieval.candidates import Candidates
-from bd_related.retrieval.ranker import Ranked, shipped_weights
+from bd_related.retrieval.ranker import Ranked
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
@@ -61,7 +62,7 @@ def unexplained(results: Sequence[Result]) -> list[Result]:
 
 def _shares(candidates: Candidates, ranked: Ranked) -> dict[str, float]:
     """Each signal's share of the score. What a rule added is listed under the rule."""
-    weights = shipped_weights()[candidates.profile].signals
+    weights = shipped_models()[candidates.profile].signals
     parts = {name: weight * float(candidates.signals[name][ranked.row]) for name, weight in weights.items()}
     rule = "asked_for" if candidates.asked_for[ranked.row] else "replaces" if ranked.lift >= 0 else "same_epic"
     parts[rule] = ranked.lift

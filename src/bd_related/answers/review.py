@@ -13,8 +13,8 @@ from bd_related.cache import key_of
 from bd_related.index.arrays import contains
 from bd_related.index.resolve import renamed_rows
 from bd_related.index.view import View
-from bd_related.retrieval.decided import Decided, all_decided
-from bd_related.retrieval.risks import Risk, Risks
+from bd_related.review.decided import Decided, all_decided
+from bd_related.review.risks import Risk, Risks
 from bd_related.text.passages import fields_of
 
 

@@ -63,7 +63,7 @@ def _offer(view: View, search: Search, row: int) -> Offer:
     )
     if search.closeness is not None:
         merits += _MEANING * np.maximum(search.closeness[table["passage"]], 0)
-    return offer_of(view, row, numbers[offered], merits[offered])
+    return offer_of(view, row, numbers[offered], np.exp(merits[offered]))
 
 
 def _terms_in(view: View, search: Search, row: int, numbers: Ints) -> Flags:

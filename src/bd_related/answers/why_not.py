@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-from bd_related.answers.claims import Brief, brief_of
+from bd_related.answers.claims import Brief
 from bd_related.answers.types import Report, Summary
-from bd_related.index.view import View
-from bd_related.retrieval.candidates import Candidates, claim_candidates
-from bd_related.retrieval.query import Claim
-from bd_related.retrieval.ranker import Ranked, rank, scores_of, shipped_weights
+from bd_related.retrieval.inquiry import Inquiry
+from bd_related.retrieval.ranker import Ranked
 from bd_related.times import iso
 
 
@@ -36,18 +34,16 @@ class WhyNot(Report):
     lacks: dict[str, float]
 
 
-def why_not(view: View, claim: Claim, row: int, n: int, warnings: list[str]) -> WhyNot:
-    candidates = claim_candidates(view, claim)
-    ranking = rank(view, candidates, view.size)
-    other = _standing(view, candidates, ranking, row)
-    last = _standing(view, candidates, ranking, ranking[:n][-1].row) if ranking else None
+def why_not(inquiry: Inquiry, ranking: list[Ranked], brief: Brief, row: int) -> WhyNot:
+    """`ranking` is the whole one, and `brief` that of the answer."""
+    n = len(brief.results)
+    other = _standing(inquiry, ranking, row)
+    last = _standing(inquiry, ranking, ranking[n - 1].row) if ranking else None
     gaps = {name: round(part - other.signals[name], 4) for name, part in last.signals.items()} if last else {}
     is_behind = other.rank is None or other.rank > n
     lacks = {name: gap for name, gap in sorted(gaps.items(), key=lambda pair: -pair[1]) if gap > 0 and is_behind}
-    query = {"id": claim.ticket.id, "title": Summary.of(claim.ticket).title}
-    rule = _rule(view, claim, candidates, ranking, row, n)
-    also = _also(brief_of(view, claim, candidates, ranking[:n]), other.id)
-    return WhyNot(query=query, other=other, last=last, rule=rule, also=also, lacks=lacks, warnings=warnings)
+    rule, also = _rule(inquiry, ranking, row, n), _also(brief, other.id)
+    return WhyNot(query=brief.query, other=other, last=last, rule=rule, also=also, lacks=lacks, warnings=brief.warnings)
 
 
 def _also(brief: Brief, id: str) -> str | None:
@@ -57,23 +53,21 @@ def _also(brief: Brief, id: str) -> str | None:
     return next(iter(clauses), None)
 
 
-def _standing(view: View, candidates: Candidates, ranking: list[Ranked], row: int) -> Standing:
-    weights = shipped_weights()[candidates.profile]
+def _standing(inquiry: Inquiry, ranking: list[Ranked], row: int) -> Standing:
+    weights, signals = inquiry.weights.signals, inquiry.candidates.signals
     place = next((place for place, ranked in enumerate(ranking) if ranked.row == row), None)
     return Standing(
-        **vars(Summary.of(view.document(row))),
+        **vars(Summary.of(inquiry.view.document(row))),
         rank=None if place is None else place + 1,
-        score=round(float(scores_of(candidates, weights)[row]), 4),
+        score=round(float(inquiry.scores[row]), 4),
         confidence=None if place is None else "strong" if ranking[place].strong else "weak",
-        signals={
-            name: round(weight * float(candidates.signals[name][row]), 4) for name, weight in weights.signals.items()
-        },
+        signals={name: round(weight * float(signals[name][row]), 4) for name, weight in weights.items()},
     )
 
 
-def _rule(view: View, claim: Claim, candidates: Candidates, ranking: list[Ranked], row: int, n: int) -> str | None:
+def _rule(inquiry: Inquiry, ranking: list[Ranked], row: int, n: int) -> str | None:
     """What, other than its score, keeps it out or behind."""
-    name = view.snapshot.id
+    view, claim, scores, name = inquiry.view, inquiry.claim, inquiry.scores, inquiry.view.snapshot.id
     if not view.exists[row]:
         return f"it did not exist yet at {iso(int(view.until))}"
     if view.family(claim.row)[row]:
@@ -89,7 +83,6 @@ def _rule(view: View, claim: Claim, candidates: Candidates, ranking: list[Ranked
         return None
     if row in view.replaced_by:
         return f"it was replaced by {name(view.replaced_by[row][0])}, which goes first"
-    scores = scores_of(candidates, shipped_weights()[candidates.profile])
     for ranked in (ranked for ranked in ranking[:n] if scores[ranked.row] < scores[row]):
         if (earlier := ranked.replaces if ranked.overturns is None else ranked.overturns) is not None:
             return f"{name(ranked.row)} went ahead of it, since that replaces or may reverse {name(earlier)}"

@@ -42,7 +42,7 @@ def _show_answer(context: Context, opened: "Tracker", answer: Answer, as_json: b
     terminal(context).show(answer, lambda: render_answer(answer), as_json=as_json)
 
 
-@commands.command()
+@commands.command(context_settings={"allow_extra_args": True})
 def related(
     context: Context,
     id: Id,
@@ -66,6 +66,8 @@ def related(
       bd-related velo-p7t
       bd-related p7t --unlinked --explain
     """
+    if context.args:
+        raise BdRelatedError(f"{id!r} is no command, and only one ID is taken; for words, use `bd-related search TEXT`")
     opened = invocation(context).open(directory, tracker, model, no_vectors)
     if why_not is not None:
         from bd_related.cli.reports import render_why_not

@@ -12,7 +12,7 @@ import typer
 from bd_related.cli.output import Terminal
 
 if TYPE_CHECKING:
-    from bd_related.host import Host
+    from bd_related.sync.host import Host
     from bd_related.tracker import Tracker
 
 

@@ -6,8 +6,8 @@ from bd_related.answers.decisions import Decision, Decisions
 from bd_related.answers.render import heading, quotations
 from bd_related.answers.review import Review
 from bd_related.answers.shown import Shown
-from bd_related.answers.status import Indexed, Status
 from bd_related.answers.why_not import Standing, WhyNot
+from bd_related.sync.status import Indexed, Status
 from bd_related.text.harmless import harmless, quotable, single_line
 from bd_related.times import age
 

@@ -16,7 +16,7 @@ from bd_related.cli.output import Terminal
 from bd_related.errors import BdRelatedError, UnknownTicketError, first_line
 
 if TYPE_CHECKING:
-    from bd_related.host import Host
+    from bd_related.sync.host import Host
 
 _FORWARDED = ("related", "ask", "search", "file", "decisions", "show", "hook")  # they only read, and end soon
 _SERVERS = ("mcp", "serve")
@@ -45,9 +45,9 @@ def run_for_caller(arguments: list[str], host: Host, given: bytes, out: TextIO, 
 
 
 def _own_host(command: str, arguments: list[str]) -> Host:
-    from bd_related.host import Host
     from bd_related.resident.client import signpost_for
     from bd_related.resident.control import OwnProcess
+    from bd_related.sync.host import Host
 
     if command in _FORWARDED:
         return OwnProcess(hurried=True, signpost=signpost_for(arguments))
@@ -82,10 +82,8 @@ def _dispatch(arguments: list[str], invocation: Invocation) -> int:
         raise KeyboardInterrupt from error
     except typer.TyperException as error:
         said = getattr(error, "format_message", error.__str__)().replace("valid int range", "whole number")
-        if arguments[0] == "search" and said.startswith("No such option"):
+        if arguments[0] == "search" and hasattr(error, "possibilities"):  # only the error of an unknown option has them
             said += "; to look for such a word, put `--` before it"
-        if arguments[0] == "related" and "extra argument" in said:
-            said = f"{arguments[1]!r} is no command, and only one ID is taken; for words, use `bd-related search TEXT`"
         raise BdRelatedError(f"{said.rstrip('.')}; see `bd-related --help`") from error
     except UnknownTicketError as error:
         from difflib import get_close_matches

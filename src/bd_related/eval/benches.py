@@ -11,7 +11,7 @@ from bd_related.eval.mine import mine
 from bd_related.eval.runs import Bench
 from bd_related.index.build import Progress
 from bd_related.index.view import View
-from bd_related.index.writer import write_now
+from bd_related.sync.writer import write_now
 from bd_related.tracker import Tracker, open_tracker
 
 _GOLDSET_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv")

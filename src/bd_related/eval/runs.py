@@ -1,18 +1,17 @@
 """Running rankers over goldsets, through the code that answers a user's query."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from bd_related.answers.asks import asks_answer
-from bd_related.answers.claims import answer_of, brief_of
+from bd_related.answers.claims import answer_of, brief_of, unasked_brief
 from bd_related.answers.findings import findings, request_for_searches
 from bd_related.answers.render import render_answer, render_asks
 from bd_related.answers.searches import search_results
 from bd_related.answers.types import Answer
-from bd_related.answers.unasked import unasked_brief
 from bd_related.eval.baselines import BASELINES, Baselines, claim_scores, search_scores
 from bd_related.eval.delivery import Shown, both, shown_in
 from bd_related.eval.goldset import GoldQuery
@@ -20,11 +19,14 @@ from bd_related.index.arrays import Floats
 from bd_related.index.build import Progress
 from bd_related.index.snapshot import Snapshot
 from bd_related.index.view import View
-from bd_related.retrieval.candidates import GROUPS, Candidates, claim_candidates, search_candidates, signals_of
+from bd_related.judge.weights import Models, shipped_models
+from bd_related.retrieval.candidates import GROUPS, Candidates, search_candidates, signals_of
 from bd_related.retrieval.claim import claim_of
-from bd_related.retrieval.query import Claim, Search
-from bd_related.retrieval.ranker import PLACES, Ranked, Weights, rank, shipped_weights
+from bd_related.retrieval.inquiry import Inquiry
+from bd_related.retrieval.query import Search
+from bd_related.retrieval.ranker import PLACES, Ranked, rank
 from bd_related.retrieval.search import Embed, search_of
+from bd_related.team.unasked import unasked_of
 
 DEPTH = 10
 TRACED_DEPTH = 100
@@ -41,7 +43,7 @@ class Asked:
     candidates: Candidates
     title: str
     baseline_scores: Callable[[], dict[str, Floats]]
-    claim: Claim | None = None
+    inquiry: Inquiry | None = None
     search: Search | None = None
 
 
@@ -54,7 +56,9 @@ class Bench:
     queries: Sequence[GoldQuery]
     embed: Embed | None
 
-    def ask(self, gold: GoldQuery, *, vectors: bool = True, words: bool = True) -> Asked | None:
+    def ask(
+        self, gold: GoldQuery, models: Models | None = None, *, vectors: bool = True, words: bool = True
+    ) -> Asked | None:
         """None when the claimed ticket does not exist at the query's time."""
         view = View(self.snapshot, gold.as_of)
         if gold.text:
@@ -68,7 +72,8 @@ class Bench:
         claim = claim_of(view, row, vectors=vectors, hide_links=gold.hide_links, exclude=gold.exclude)
         if not words:  # or links and timing would still favour the worst word matches
             claim = replace(claim, doubt=np.ones(view.size))
-        return Asked(view, claim_candidates(view, claim), claim.ticket.title, partial(claim_scores, view, claim), claim)
+        inquiry = Inquiry(view, claim, models)
+        return Asked(view, inquiry.candidates, claim.ticket.title, partial(claim_scores, view, claim), inquiry)
 
 
 @dataclass(frozen=True)
@@ -119,32 +124,26 @@ def outcome_of(gold: GoldQuery, asked: Asked | None, ranking: Sequence[Ranked]) 
     return Outcome(gold, ids[:DEPTH], tuple(r.strong for r in ranking[:DEPTH]), asked.title, further=ids[DEPTH:])
 
 
-def with_texts(
-    outcome: Outcome,
-    asked: Asked | None,
-    ranking: Sequence[Ranked],
-    weights: Mapping[str, Weights] | None = None,
-    *,
-    clauses: bool = True,
-) -> Outcome:
+def with_texts(outcome: Outcome, asked: Asked | None, ranking: Sequence[Ranked], *, clauses: bool = True) -> Outcome:
     """Adds what a user gets for this ranking. Without `clauses`, that is the quoted results alone."""
     text, answer = "", Answer(query={"text": outcome.gold.text}, results=[], warnings=[])
-    if asked is None or asked.claim is None:
+    if asked is None or asked.inquiry is None:
         if asked and asked.search:
             answer = replace(answer, results=search_results(asked.view, asked.search, asked.candidates, ranking))
             text = render_answer(answer)
         nothing = shown_in("", answer)
         with_asks = nothing if outcome.gold.asks else None
         return replace(outcome, text=shown_in(text, answer), hook=nothing, with_asks=with_asks)
-    view, claim, searches = asked.view, asked.claim, outcome.gold.asks
-    brief = brief_of(view, claim, asked.candidates, ranking[:PLACES], weights=weights)
+    inquiry, claim, searches = asked.inquiry, asked.inquiry.claim, outcome.gold.asks
+    volunteered = unasked_of(inquiry, ranking)
+    brief = brief_of(inquiry, ranking[:PLACES], volunteered.series)
     answer = answer_of(brief if clauses else replace(brief, also=[], numbers=None))
-    unasked = unasked_brief(view, claim, asked.candidates, ranking, weights)
+    unasked = unasked_brief(inquiry, volunteered)
     request = request_for_searches([f'bd-related ask {claim.ticket.id} "WORDS" "WORDS"'] * unasked.is_worth_asking)
     hook_text, [hook_answer] = findings([unasked if clauses else replace(unasked, numbers=None)], request=request)
     hook, with_asks = shown_in(hook_text, hook_answer), None
     if searches:
-        asks = asks_answer(view, claim, asked.candidates, searches, hook_text, weights)
+        asks = asks_answer(inquiry, searches, hook_text)
         with_asks = both(hook, shown_in(render_asks(asks), asks))
     return replace(outcome, text=shown_in(render_answer(answer), answer), hook=hook, with_asks=with_asks)
 
@@ -161,7 +160,7 @@ def _outcomes(
         asked = whole if vectors and words else bench.ask(gold, vectors=vectors, words=words)
         if name in BASELINES:
             rows = baselines.rank(name, asked.view, asked.candidates.query, scores, depth) if asked else []
-            ranking = [Ranked(row, 0.0, 0.0, True, (), None, sureness=np.inf) for row in rows]
+            ranking = [Ranked(row, 0.0, 0.0, True, (), None) for row in rows]
             outcome = replace(outcome_of(gold, asked, ranking), strong=None)
         else:
             ranking = _ours(asked, "search" if gold.text else "claim", name, depth) if asked else []
@@ -174,7 +173,7 @@ def _outcomes(
 
 
 def _ours(asked: Asked, kind: str, name: str, depth: int) -> list[Ranked]:
-    weights = shipped_weights()[asked.candidates.profile]
+    weights = shipped_models()[asked.candidates.profile]
     group = name.removeprefix("no-")
     left_out = signals_of(kind, group) if group in GROUPS else {}
     kept = {signal: weight for signal, weight in weights.signals.items() if signal not in left_out}

@@ -38,9 +38,8 @@ def updated(old: Snapshot | None, state: SourceState, join: Join, progress: Prog
     if Mentions(prefixes).prefixes != old.mentions.prefixes:  # what counts as a mention has changed everywhere
         return built_anew(old, state, join, progress)
     new = _overlaid(old, alive, changed, progress)
-    return _with_archive(
-        replace(new, lines=scan.lines, prefixes=tuple(sorted(prefixes)), warnings=scan.warnings), state, settled
-    )
+    new = replace(new, lines=scan.lines, prefixes=tuple(sorted(prefixes)), warnings=scan.warnings, skipped=scan.skipped)
+    return _with_archive(new, state, settled)
 
 
 def rejoined(old: Snapshot, history: History, progress: Progress | None = None) -> Snapshot:
@@ -69,7 +68,7 @@ def built_anew(old: Snapshot | None, state: SourceState, join: Join, progress: P
     prefixes = tuple(sorted(prefixes_of(documents)))
     segments = build_segments(documents, Mentions(prefixes), progress)
     new = Snapshot(tuple(segments), np.ones(len(documents), bool), scan.lines, state.stamp, prefixes, scan.warnings)
-    return _with_archive(new, state, settled)
+    return _with_archive(replace(new, skipped=scan.skipped), state, settled)
 
 
 def _switches(stamp: Stamp) -> tuple[bool, ...]:

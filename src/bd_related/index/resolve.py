@@ -16,8 +16,8 @@ OTHER_ID = re.compile(r"(?<![\w-])[A-Za-z][\w-]{0,30}-(?=[a-z]*\d)(?=\d*[a-z])[a
 _MOST_PREFIXES = 3
 
 
-class FewTicketsError(UnknownTicketError):
-    """An ID fits several tickets, but few enough to show them all."""
+class NearTicketsError(UnknownTicketError):
+    """An ID is like some others, which the message names. `rows` are those that it fits, if they are few."""
 
     def __init__(self, message: str, rows: Sequence[int] = ()) -> None:
         super().__init__(message)
@@ -49,9 +49,13 @@ def resolve(view: View, typed: str) -> int:
         if found:
             more = f" and {len(found) - _LISTED:,} more" if len(found) > _LISTED else ""
             message = f"{typed!r} is ambiguous: {', '.join(sorted(found)[:_LISTED])}{more}"
-            raise UnknownTicketError(message) if more else FewTicketsError(message, [rows[id] for id in found])
-    skipped = next((f" ({warning})" for warning in snapshot.warnings if " was skipped" in warning), "")
-    raise UnknownTicketError(f"no ticket {typed[:60]!r}; {_hint(part, ticket_ids)}{skipped}")
+            raise NearTicketsError(message, [] if more else [rows[id] for id in found])
+    skipped = f" ({snapshot.skipped})" if snapshot.skipped else ""
+    if nearest := _nearest(part, ticket_ids):
+        hint = f"the nearest {'IDs are' if nearest[1:] else 'ID is'} {', '.join(nearest)}"
+        raise NearTicketsError(f"no ticket {typed[:60]!r}; {hint}{skipped}")
+    hint = "to look for words, use `bd-related search TEXT`" if ticket_ids else "the tracker is empty"
+    raise UnknownTicketError(f"no ticket {typed[:60]!r}; {hint}{skipped}")
 
 
 def renamed_rows(view: View, id: str) -> list[int]:
@@ -68,11 +72,9 @@ def _existing(view: View, row: int) -> int:
     return row
 
 
-def _hint(part: str, ids: list[str]) -> str:
+def _nearest(part: str, ids: list[str]) -> list[str]:
     import difflib
 
     hashes = {id.rpartition("-")[2].lower(): id for id in sorted(ids)}
     nearest = difflib.get_close_matches(part.rpartition("-")[2][:20], hashes, 3, 0.5)
-    if nearest and " " not in part:
-        return f"the nearest {'IDs are' if nearest[1:] else 'ID is'} {', '.join(hashes[hash] for hash in nearest)}"
-    return "to look for words, use `bd-related search TEXT`" if ids else "the tracker is empty"
+    return [] if " " in part else [hashes[hash] for hash in nearest]

@@ -28,6 +28,7 @@ class Scan:
     documents: list[Document]
     warnings: tuple[str, ...]
     withdrawn: dict[str, float]
+    skipped: str  # the warning of the first line that could not be read
 
 
 def scan_export(export: Lines, old_lines: Table, *, memories: bool) -> Scan:
@@ -49,11 +50,10 @@ def scan_export(export: Lines, old_lines: Table, *, memories: bool) -> Scan:
         parser.parse(position)
 
     if parser.unreadable and not lines["key"].any():
-        cause = parser.problems[0].replace(" was skipped", "")
-        raise BdRelatedError(f"no tickets found: {cause}; is this a Beads export?")
-    return Scan(
-        lines[np.argsort(lines["hash"])], touched, parser.documents(), parser.warnings(lines), parser.withdrawn()
-    )
+        raise BdRelatedError(f"no tickets found: {': '.join(parser.unreadable)}; is this a Beads export?")
+    skipped = " was skipped: ".join(parser.unreadable)
+    by_hash = lines[np.argsort(lines["hash"])]
+    return Scan(by_hash, touched, parser.documents(), parser.warnings(lines), parser.withdrawn(), skipped)
 
 
 class _Parser:
@@ -65,7 +65,7 @@ class _Parser:
         self._newest: dict[str, tuple[Record, bytes]] = {}
         self._markers: list[int] = []
         self.problems: list[str] = []
-        self.unreadable = 0
+        self.unreadable: tuple[str, ...] = ()  # the first such line, and why
 
     def parse(self, position: int) -> tuple[int, bool]:
         """The key of the ID that the line speaks of, and whether it read cleanly."""
@@ -77,7 +77,7 @@ class _Parser:
             record = parse_record(line, memories=self._memories) if line else None
         except BadRecordError as error:
             self.problems.append(f"{self._export.place(position)} was skipped: {error}")
-            self.unreadable += 1
+            self.unreadable = self.unreadable or (self._export.place(position), str(error))
             return _NO_ID, False
         if record is None:
             return _NO_ID, True

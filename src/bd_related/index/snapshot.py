@@ -20,7 +20,7 @@ from bd_related.text.numbers import Number
 from bd_related.text.passages import passages_of
 
 # Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 15
+FORMAT = 16
 # Those of some 2,500 tickets. It bounds the time that embedding takes, and what a claim has to compare.
 MOST_STATEMENT_VECTORS = 50_000
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it
@@ -64,6 +64,7 @@ class Snapshot:
     history: str = ""
     numbered_files: tuple[NumberedFile, ...] = ()
     archive_warning: str = ""
+    skipped: str = ""  # the warning of the first line that could not be read
     vectors: Vectors | None = None
     unkept: tuple[Document, ...] = ()
 
@@ -291,7 +292,7 @@ def save_snapshot(snapshot: Snapshot, path: Path) -> None:
     [segment] = snapshot.compacted().segments
     meta = {
         name: getattr(snapshot, name)
-        for name in ("stamp", "prefixes", "warnings", "history", "numbered_files", "archive_warning")
+        for name in ("stamp", "prefixes", "warnings", "history", "numbered_files", "archive_warning", "skipped")
     }
     write_arrays(path, FORMAT, meta, vars(segment) | {"lines": snapshot.lines})
 
@@ -309,6 +310,5 @@ def load_snapshot(path: Path) -> Snapshot | None:
         for path, time, commit, ticket, number in meta["numbered_files"]
     )
     stamp = Stamp(*meta["stamp"])
-    return Snapshot(
-        (Segment(**arrays),), alive, lines, stamp, prefixes, warnings, meta["history"], files, meta["archive_warning"]
-    )
+    said = meta["archive_warning"], meta["skipped"]
+    return Snapshot((Segment(**arrays),), alive, lines, stamp, prefixes, warnings, meta["history"], files, *said)

@@ -121,8 +121,10 @@ class View:
         passages: Flags = (self.closed[rows] & (self.field >= Field.NOTES)) | own_record[rows]
         return self.telling & passages[self.snapshot.statement_passages]
 
-    def has_outcome(self, row: int) -> bool:
-        return bool(self.outcome[slice(*self.snapshot.statement_starts[row : row + 2])].any())
+    def statements_in(self, row: int, among: Flags | None = None) -> Ints:
+        """The numbers of a row's telling statements, or of those `among` these."""
+        numbers = np.arange(*self.snapshot.statement_starts[row : row + 2])
+        return numbers[(self.telling if among is None else among)[numbers]]
 
     @cached_property
     def routine(self) -> Flags:

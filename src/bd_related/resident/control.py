@@ -12,11 +12,11 @@ from pathlib import Path
 from bd_related.cache import key_of
 from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError
-from bd_related.host import Host
-from bd_related.index import failures
 from bd_related.locks import RESIDENT_LOCK, is_held, resident_of
 from bd_related.resident import client
 from bd_related.sources.source import Source
+from bd_related.sync import failures
+from bd_related.sync.host import Host
 
 _WAKE_PAUSE = 2.0  # seconds between two calls on it by a server
 _STOP_SECONDS = 2.0

@@ -20,14 +20,14 @@ import bd_related
 from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import version_of
-from bd_related.host import Host
-from bd_related.index import failures
-from bd_related.index.follower import Follower
 from bd_related.locks import RESIDENT_LOCK
 from bd_related.resident import client
 from bd_related.resident.control import peer_of, socket_name
-from bd_related.resident.keeper import Keeper
 from bd_related.sources.source import Source, reopen_source
+from bd_related.sync import failures
+from bd_related.sync.follower import Follower
+from bd_related.sync.host import Host
+from bd_related.sync.keeper import Keeper
 
 Run = Callable[[list[str], Host, bytes, TextIO, TextIO], int]  # arguments, a host, input, output and errors
 IDLE_SECONDS = 1800.0

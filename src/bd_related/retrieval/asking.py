@@ -1,6 +1,6 @@
 """An **ask** is a search that an agent makes for the ticket it has claimed. The search leads; the claim breaks ties."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,16 +9,15 @@ from bd_related import limits
 from bd_related.errors import BdRelatedError
 from bd_related.index.arrays import Floats, Ints, max_by
 from bd_related.index.view import View
+from bd_related.judge.bearing import ASK
 from bd_related.retrieval.candidates import Candidates, search_candidates
 from bd_related.retrieval.matches import relative
 from bd_related.retrieval.overlap import ClauseWords
 from bd_related.retrieval.query import Claim, Search
-from bd_related.retrieval.ranker import PLACES, Weights, weighted_sum
+from bd_related.retrieval.ranker import PLACES
 from bd_related.retrieval.search import search_of
 from bd_related.retrieval.signals.words import statement_shares
-from bd_related.retrieval.worth import quote_features
 
-ASK, ASK_QUOTE = "ask", "ask_quote"  # the names of their weights
 _OF_A_SEARCH = ("bm25", "passage", "title")  # its other signals added nothing, with each tracker left out in turn
 _SHARE_FLOOR = 0.05  # so that a ticket's best statement is no perfect match when it has next to nothing
 
@@ -66,21 +65,13 @@ def ask_of(view: View, claim: Claim, words: ClauseWords, for_claim: Floats, type
     return Ask(typed, search, clause, shares, replace(plain, profile=ASK, signals=signals))
 
 
-def ask_quote_features(view: View, claim: Claim, words: ClauseWords, ask: Ask, statements: Ints) -> dict[str, Floats]:
-    """For statements of one ticket: those of any quote for the claim, and how much of the search each has."""
+def search_features(view: View, ask: Ask, statements: Ints) -> dict[str, Floats]:
+    """How much of the search each of one ticket's statements has."""
     shares = ask.shares[statements]
     in_passage = ask.search.passage_words[view.snapshot.statement_passages[statements]]
-    return quote_features(view, claim, words, statements, ask.clause) | {
+    return {
         "search_words": shares,
         "most_search_words": shares / (shares.max() + _SHARE_FLOOR),
         "passage_search_words": relative(in_passage, np.ones(len(statements), bool)),
         "after_search_words": np.append(0, shares[:-1] * (np.diff(statements) == 1)),
     }
-
-
-def quote_merits(
-    view: View, claim: Claim, words: ClauseWords, ask: Ask, statements: Ints, weights: Mapping[str, Weights]
-) -> Floats:
-    if not len(statements):
-        return np.zeros(0)
-    return weighted_sum(weights[ASK_QUOTE].signals, ask_quote_features(view, claim, words, ask, statements))

@@ -9,6 +9,7 @@ import numpy as np
 
 from bd_related.index.arrays import Flags, Floats, max_by
 from bd_related.index.view import View
+from bd_related.judge.bearing import model_name
 from bd_related.retrieval.query import Claim, Query, Search
 from bd_related.retrieval.signals import graph, meaning, time, words
 from bd_related.retrieval.substance import claim_has_substance, search_has_substance
@@ -80,4 +81,4 @@ def search_candidates(view: View, search: Search) -> Candidates:
 def _signals(kind: str, view: View, query: Query, *, vectors: bool) -> tuple[str, dict[str, Floats]]:
     groups = [group for group in GROUPS if vectors or group != "vectors"]
     values = {name: signal(view, query) for group in groups for name, signal in signals_of(kind, group).items()}
-    return kind if vectors else f"{kind}_without_vectors", values
+    return model_name(kind, vectors=vectors), values

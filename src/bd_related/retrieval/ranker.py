@@ -1,12 +1,9 @@
-"""The ranker: a weighted sum of signals, and five rules about what takes a place."""
+"""The ranker: the judge's scores, and five rules about what takes a place."""
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,40 +11,30 @@ import numpy as np
 from bd_related.index.arrays import Flags, Floats, Ints
 from bd_related.index.segment import SKETCH_SIZE
 from bd_related.index.view import View
+from bd_related.judge.bearing import ticket_chances, ticket_scores
+from bd_related.judge.weights import EVEN, Weights, shipped_models
 from bd_related.retrieval.candidates import Candidates
 from bd_related.retrieval.query import Search
 from bd_related.retrieval.reversals import latest_first
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 PLACES = 3
 _NEAR_COPY = 0.75  # the share of their words that two tickets from one template have in common
 _CROWD = 4  # two or three alike may well be three versions of one decision
 _AS_GOOD = 0.97  # a near-copy with this share of the best one's word match differs from it only in passing
 _LOOKED_AT = 8  # results among which a reversal is looked for
-_FREE_PLACES, _EACH_FURTHER, _MOST_STEPS = (
-    2,
-    0.8,
-    3,
-)  # an epic's tickets after the first two keep so much of their score
+# An epic's tickets after the first two keep so much of their score.
+_FREE_PLACES, _EACH_FURTHER, _MOST_STEPS = 2, 0.8, 3
 _SPREAD_AMONG = 300
 _DIGITS = 6  # rounding hides the noise that the order of rows puts into a sum
 _JUST_AHEAD = 1e-4  # the least that shows in a result's score
 
 
 @dataclass(frozen=True)
-class Weights:
-    """`confidence` weighs the score and the query's evidence; a result is strong from a sum of 0."""
-
-    signals: Mapping[str, float]
-    confidence: Mapping[str, float]
-
-
-@dataclass(frozen=True)
 class Ranked:
-    """`lift` is the part of `score` that a rule added: the row was asked for, or takes a better match's place.
+    """A row in its place, with the `chance` that it matters.
 
+    `lift` is the part of `score` that a rule added: the row was asked for, or takes a better match's place.
     `folded` are the near-copies that it stands for. It seems to reverse what the row `overturns` decided.
-    `sureness` is the sum from which it is `strong`: about the logarithm of the odds that it matters.
     """
 
     row: int
@@ -57,7 +44,7 @@ class Ranked:
     folded: tuple[int, ...]
     replaces: int | None
     overturns: int | None = None
-    sureness: float = 0.0
+    chance: float = 1.0
 
 
 class _Place(NamedTuple):
@@ -67,12 +54,6 @@ class _Place(NamedTuple):
     earner: int
     folded: tuple[int, ...]
     overturns: int | None = None
-
-
-@cache
-def shipped_weights() -> dict[str, Weights]:
-    """Written by `bd_related.eval.fitting`."""
-    return {name: Weights(**weights) for name, weights in json.loads(WEIGHTS_FILE.read_bytes()).items()}
 
 
 def rank(
@@ -85,11 +66,10 @@ def rank(
     keep_place: bool = True,
 ) -> list[Ranked]:
     """A shorter ranking is always the start of a longer one. `only` filters results without changing a score."""
-    weights = weights or shipped_weights()[candidates.profile]
+    weights = weights or shipped_models()[candidates.profile]
     query, asked_for = candidates.query, candidates.asked_for
-    earned = scores_of(candidates, weights)
-    evidence = {**candidates.evidence, "score": earned, "bias": np.ones(view.size)}
-    sureness = weighted_sum(weights.confidence, evidence)
+    earned = ticket_scores(weights, candidates.signals)
+    chances = ticket_chances(weights, earned, candidates.evidence)
     scores = earned + asked_for * (1 + earned[query.allowed].max(initial=0))
     allowed = query.allowed if only is None else query.allowed & only
     eligible = allowed & candidates.matched
@@ -100,26 +80,19 @@ def rank(
     for old, (new, _) in sorted(view.replaced_by.items(), key=lambda pair: scores[pair[0]]):
         if eligible[old] and allowed[new] and scores[old] >= scores[new] and not asked_for[old]:
             scores[new], eligible[new], replaces[new] = scores[old] + _JUST_AHEAD, True, old
-            sureness[new] = max(sureness[new], sureness[old])
+            chances[new] = max(chances[new], chances[old])
 
     def ranked(place: _Place) -> Ranked:
         row, earner = place.row, place.earner
-        holds = asked_for[earner] or (sureness[earner] >= 0 and candidates.has_substance(replaces.get(earner, earner)))
+        holds = asked_for[earner] or (
+            chances[earner] >= EVEN and candidates.has_substance(replaces.get(earner, earner))
+        )
         score, lift = float(scores[earner]), float(scores[earner] - earned[row])
-        return Ranked(row, score, lift, bool(holds), place.folded, replaces.get(row), place.overturns, sureness[earner])
+        return Ranked(row, score, lift, bool(holds), place.folded, replaces.get(row), place.overturns, chances[earner])
 
     places = _with_reversals_first(view, _without_crowds(view, candidates, scores, eligible), scores)
     ranking = map(ranked, places)
     return list(islice(_with_place_kept(query.linked, ranking) if keep_place else ranking, min(n, view.size)))
-
-
-def scores_of(candidates: Candidates, weights: Weights) -> Floats:
-    return np.round(weighted_sum(weights.signals, candidates.signals), _DIGITS)
-
-
-def weighted_sum(weights: Mapping[str, float], values: Mapping[str, Floats]) -> Floats:
-    size = len(next(iter(values.values())))
-    return sum((weight * values[name] for name, weight in weights.items()), np.zeros(size))
 
 
 def _spread_over_epics(view: View, scores: Floats, among: Flags) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bd_related.errors import UnknownTicketError
 from bd_related.index.arrays import Flags, distinct
-from bd_related.index.resolve import OTHER_ID, FewTicketsError, renamed_rows, resolve
+from bd_related.index.resolve import OTHER_ID, NearTicketsError, renamed_rows, resolve
 from bd_related.index.view import View
 from bd_related.text.harmless import single_line
 from bd_related.text.passages import Field
@@ -71,10 +71,11 @@ def rows_asked_for(view: View, text: str, ids: list[str], *, is_known_word: bool
         is_shaped_like_an_id = id in ids or (len(id) <= _LONGEST_ID and any(map(str.isdigit, id)))
         try:
             asked[resolve(view, id)] = True
-        except FewTicketsError as error:
+        except NearTicketsError as error:
             asked[error.rows] |= is_shaped_like_an_id
-        except UnknownTicketError as error:
-            warnings += [str(error)] * (is_shaped_like_an_id and ("nearest" in str(error) or "ambiguous" in str(error)))
+            warnings += [str(error)] * (is_shaped_like_an_id and not error.rows)
+        except UnknownTicketError:
+            pass  # it is a word, or the ID of another tracker
     return asked, warnings
 
 

@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 
 from bd_related import __version__
 from bd_related.answers.decisions import Decisions, Listing, Order
-from bd_related.answers.status import Status
 from bd_related.answers.types import Answer, Asks
 from bd_related.errors import BdRelatedError, UnknownTicketError
 from bd_related.sources.source import WorkspaceSource
+from bd_related.sync.status import Status
 from bd_related.tracker import Tracker
 from bd_related.web.guard import Guard
 from bd_related.web.page import add_page_routes

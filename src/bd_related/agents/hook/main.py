@@ -9,7 +9,7 @@ from bd_related.agents.hook.deadline import clear_deadline, set_deadline
 
 TYPE_CHECKING = False  # importing `typing` would slow down every call
 if TYPE_CHECKING:
-    from bd_related.host import Host
+    from bd_related.sync.host import Host
 
 HARNESSES = ("claude", "codex", "gemini", "cursor", "opencode")
 _OPTIONS = ("--no-vectors", "--user")

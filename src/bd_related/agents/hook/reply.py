@@ -22,7 +22,7 @@ from bd_related.sources.workspace import find_workspace
 from bd_related.text.harmless import single_line
 
 if TYPE_CHECKING:
-    from bd_related.host import Host
+    from bd_related.sync.host import Host
 
 _PATIENCE = DEADLINE_SECONDS - 1  # for bd; the rest is for the answer
 

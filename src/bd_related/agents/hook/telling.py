@@ -20,8 +20,8 @@ from bd_related.answers.quotes import Quotable
 from bd_related.answers.results import AnyResult, Draft
 from bd_related.answers.types import Result
 from bd_related.errors import BdRelatedError, NoWorkspaceError, UnknownTicketError
-from bd_related.host import Host
 from bd_related.sources.workspace import find_workspace
+from bd_related.sync.host import Host
 from bd_related.text.harmless import single_line
 from bd_related.tracker import Tracker, open_tracker
 

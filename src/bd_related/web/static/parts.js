@@ -51,7 +51,7 @@ export const meta = (ticket, ...more) =>
   );
 
 export function result(ticket, ...more) {
-  const why = ticket.why?.filter((reason) => !/^(superseded by|duplicate of|covered by) /.test(reason)).join(" · ");
+  const why = ticket.why?.slice(ticket.superseded_by ? 1 : 0).join(" · "); // the first names its successor
   const shared = ticket.shared_with?.length > 0 && h("details", {}, h("summary", {}, `The same reason closed ${ticket.shared_with.length} more`), linked(ticket.shared_with.join(", ")));
   const classes = ["card", "result", ticket.confidence, ticket.superseded_by && "superseded"].filter(Boolean).join(" ");
   const quotes = ticket.quotes.map((excerpt) => quote(excerpt, excerpt.field === "comment" ? excerpt.date : ticket.decided_at));

@@ -13,7 +13,7 @@ import numpy as np
 from bd_related.document import Document
 from bd_related.index.arrays import Flags, Floats, Ints, flagged
 from bd_related.index.view import View
-from bd_related.retrieval.paths import Touches, is_within, with_words_of
+from bd_related.team.paths import Touches, is_within, with_words_of
 from bd_related.text import cues
 from bd_related.text.judgement import Role, is_rule
 from bd_related.text.passages import Field, Passage, passages_of

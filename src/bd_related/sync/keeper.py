@@ -11,30 +11,24 @@ from weakref import WeakSet
 
 from filelock import FileLock, Timeout
 
-from bd_related.answers.claims import brief_of
 from bd_related.errors import BdRelatedError, ModelError, first_line
-from bd_related.files import version_of
-from bd_related.index import failures
-from bd_related.index.follower import Follower
 from bd_related.index.view import View
-from bd_related.index.writer import Writer, archive_now, lacks_commits, remove_drafts
 from bd_related.locks import WRITER_LOCK
-from bd_related.retrieval.candidates import claim_candidates
 from bd_related.retrieval.claim import claim_of
-from bd_related.retrieval.ranker import PLACES, rank
+from bd_related.retrieval.inquiry import Inquiry
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
-from bd_related.store.archive import Archive
+from bd_related.sync import failures
+from bd_related.sync.due import ArchiveClock, Due, what_is_due
+from bd_related.sync.follower import Follower
+from bd_related.sync.writer import Writer, archive_now, remove_drafts
 
 _LOOK_SECONDS = 2.0
 _IDLE_SHARE = 200  # it rests so many times as long as a look took, which keeps it at half a percent of a core
 _BETWEEN_STEPS = 0.15  # `bd-related index` tries the lock every 0.05 s
 _MOST_PAUSES = 8  # for calls, so that a stream of them cannot stop the work
-_RETRY_SECONDS = 60.0
-_OVERLAY = 25  # documents; publishing fewer costs more than tokenizing them again at each change
 _MOST_FOLLOWERS = 3  # words and graph alone, and two models
 _NICENESS = 10
-_ARCHIVE_SECONDS, _MOST_PENDING = 600.0, 20
 
 
 class Keeper:
@@ -48,8 +42,7 @@ class Keeper:
         self._writer: tuple[Follower, Writer] | None = None
         self._may_export = True
         self._warmed: WeakSet[View] = WeakSet()
-        self._archived, self._asked_at = float("-inf"), time.monotonic()
-        self._forgotten: str | None = None
+        self._archive, self._asked_at = ArchiveClock(), time.monotonic()
         self._calls: set[int] = set()  # by their threads
         self.busy = True
 
@@ -104,39 +97,28 @@ class Keeper:
         state, follower = self._state(source), self.follower(model)
         view = follower.view(state)
         snapshot = view.snapshot
-        embeds = model is not None and snapshot.needs_embedding and failures.may_try(source.cache, model)
-        publishes = lacks_commits(snapshot, state, source.cache) or snapshot.overlay_size > _OVERLAY
-        if self._archive_is_due(state, source.cache):
-            self._archived = time.monotonic()
+        due = what_is_due(snapshot, state, source.cache, model)
+        if self._archives(due, state, source.cache):
+            self._archive.written = time.monotonic()
             archive_now(snapshot, state, source.cache)
             return True
-        if not embeds and not publishes:
+        if not (due.commits or due.publishing or due.vectors):
             self._writer = None  # with the model's memory
             return self._warm(view)
         if self._writer is None or self._writer[0] is not follower:
             self._writer = follower, Writer(follower, 1)
         with FileLock(source.cache / WRITER_LOCK, timeout=0):
-            snapshot = self._writer[1].catch_up(state, source.cache, _OVERLAY)
-            embedded = embeds and self._writer[1].embed_some(snapshot, source.cache, model)
-        return embedded or publishes
+            snapshot = self._writer[1].catch_up(state, source.cache, only_if_due=True)
+            embedded = due.vectors and self._writer[1].embed_some(snapshot, source.cache, model)
+        return embedded or due.commits or due.publishing
 
-    def _archive_is_due(self, state: SourceState, cache: Path) -> bool:
-        """Pending files are safe where they are, so the database is written only now and then."""
+    def _archives(self, due: Due, state: SourceState, cache: Path) -> bool:
+        """A failed write is tried again only when somebody has asked since."""
         if state.home is None or not state.stamp.archive:
             return False
         if failures.failure_of(cache, failures.ARCHIVE):
-            return self._asked_at > self._archived and failures.may_try(cache, failures.ARCHIVE)
-        archive = Archive(state.home)
-        forgotten, since = version_of(archive.forgotten_file), time.monotonic() - self._archived
-        waiting = len(archive.pending_files())
-        has_work = waiting >= _MOST_PENDING or not archive.file.exists()
-        due = (
-            forgotten != self._forgotten
-            or (waiting and since > _ARCHIVE_SECONDS)
-            or (has_work and since > _RETRY_SECONDS)
-        )
-        self._forgotten = forgotten
-        return bool(due)
+            return due.archive_again and self._asked_at > self._archive.written
+        return self._archive.is_due(state.home)
 
     def _state(self, source: Source) -> SourceState:
         """A live tracker is exported only when somebody has asked since the last time."""
@@ -154,7 +136,6 @@ class Keeper:
         if view in self._warmed or not view.tickets.any():
             return False
         self._warmed.add(view)
-        claim = claim_of(view, int(view.tickets.argmax()))
-        candidates = claim_candidates(view, claim)
-        brief_of(view, claim, candidates, rank(view, candidates, PLACES))
+        inquiry = Inquiry(view, claim_of(view, int(view.tickets.argmax())))
+        inquiry.bearings(inquiry.ranking())
         return True

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from bd_related.caller import Caller
-from bd_related.index.follower import Follower
 from bd_related.sources.source import Source, open_source
+from bd_related.sync.follower import Follower
 
 
 class Host:

@@ -17,11 +17,9 @@ from bd_related.embed.encoder import Encoder
 from bd_related.embed.loading import load_encoder, prepare_model
 from bd_related.embed.models import CHOICE_FILE, ModelFiles
 from bd_related.errors import BdRelatedError, ModelError, first_line
-from bd_related.index import failures
 from bd_related.index.arrays import Keys, contains
 from bd_related.index.build import Progress
 from bd_related.index.changes import rejoined
-from bd_related.index.follower import SNAPSHOT_FILE, Follower
 from bd_related.index.history import read_history
 from bd_related.index.snapshot import Snapshot, save_snapshot
 from bd_related.index.vectors import Matrix, Vectors, save_vectors, vectors_path
@@ -31,6 +29,9 @@ from bd_related.sources.git import GitError
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
 from bd_related.store.faults import ArchiveError
+from bd_related.sync import failures
+from bd_related.sync.due import what_is_due
+from bd_related.sync.follower import SNAPSHOT_FILE, Follower
 from bd_related.text.passages import model_text, passages_of, without_ids
 
 _MOST_THREADS = 4  # a small model gains nothing from more
@@ -117,11 +118,6 @@ def archive_now(snapshot: Snapshot, state: SourceState, cache: Path) -> list[str
     return []
 
 
-def lacks_commits(snapshot: Snapshot, state: SourceState, cache: Path) -> bool:
-    """And git has not just failed."""
-    return snapshot.history != state.git_stamp and failures.may_try(cache, failures.GIT)
-
-
 def _settled(writer: "Writer", source: Source) -> Snapshot:
     """Waits while the export is being rewritten."""
     while True:
@@ -157,11 +153,12 @@ class Writer:
         self._saving_seconds = 0.0
         self.embedded = 0
 
-    def catch_up(self, state: SourceState, cache: Path, overlay_limit: int = -1) -> Snapshot:
-        """Reads new commits, and publishes unless only `overlay_limit` documents have changed."""
+    def catch_up(self, state: SourceState, cache: Path, *, only_if_due: bool = False) -> Snapshot:
+        """Reads new commits, and publishes what has changed."""
         snapshot = self._follower.follow(state, self._progress)
-        is_ahead = self._follower.has_overlay and snapshot.overlay_size > overlay_limit
-        if lacks_commits(snapshot, state, cache):
+        due = what_is_due(snapshot, state, cache, None)
+        is_ahead = self._follower.has_overlay and (due.publishing or not only_if_due)
+        if due.commits:
             try:
                 snapshot = rejoined(snapshot, read_history(cache, state, snapshot), self._progress)
                 failures.clear_failure(cache, failures.GIT)

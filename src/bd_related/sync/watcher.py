@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from bd_related.cache import prepare
 from bd_related.errors import BdRelatedError
-from bd_related.host import Host
-from bd_related.index import failures
 from bd_related.index.view import View
 from bd_related.locks import is_held
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
+from bd_related.sync import failures
+from bd_related.sync.due import what_is_due
+from bd_related.sync.host import Host
 from bd_related.times import When, to_seconds
 
 if TYPE_CHECKING:
@@ -126,18 +127,14 @@ class Watcher:
         most = _BUILT_AT_ONCE * (_SHARE_AFTER_BD if self.source.live else 1)
         if sum(map(len, export.lines)) <= most or not prepare(self.source.cache):
             return None
-        from bd_related.index.first_look import first_look
+        from bd_related.sync.first_look import first_look
 
         return first_look(self.state, export, asked)
 
     def _is_behind(self, view: View) -> bool:
-        if self._follower.unsaved:
-            return False
-        if self._follower.has_overlay or self.state.export_due or view.snapshot.history != self.state.git_stamp:
-            return True
-        if self.model and view.snapshot.needs_embedding and failures.may_try(self.source.cache, self.model):
-            return True
-        return bool(failures.failure_of(self.source.cache, failures.ARCHIVE))
+        """An overlay is no work by itself, but a resident process spares each query tokenizing it again."""
+        due = what_is_due(view.snapshot, self.state, self.source.cache, self.model)
+        return not self._follower.unsaved and (self._follower.has_overlay or any(due))
 
     def _vector_note(self, snapshot: Snapshot) -> str:
         """The warning for an answer that lacks many of its vectors."""

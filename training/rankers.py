@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from bd_related.eval.solvers import fit_logistic, fit_softmax
 
 from bd_related.document import Document
 from bd_related.eval.goldset import GoldQuery
 from bd_related.eval.runs import Bench
-from bd_related.eval.solvers import fit_logistic, fit_softmax
 from bd_related.index.arrays import Floats, Table
 from bd_related.index.build import build_segment
 from bd_related.index.snapshot import Snapshot

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from bd_related.eval.fitting_quotes import QuoteSample, fit_quotes, labelled_statements
+from bd_related.eval.solvers import fit_any_of
 
 from bd_related.answers.quotes import telling_statements
 from bd_related.eval.delivery import must_read
-from bd_related.eval.fitting_quotes import QuoteSample, fit_quotes, labelled_statements
 from bd_related.eval.goldset import GoldQuery
 from bd_related.eval.runs import Bench
-from bd_related.eval.solvers import fit_any_of
 from bd_related.index.arrays import Flags, Floats
 from bd_related.index.view import View
 from bd_related.retrieval.asking import ASK, ASK_QUOTE, Ask, ask_of, ask_quote_features

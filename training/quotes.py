@@ -4,21 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from bd_related.eval.solvers import fit_any_of, fit_softmax
 
 from bd_related.answers.claims import MOST_ALSO, pairs_for
 from bd_related.answers.quotes import telling_statements
 from bd_related.eval.delivery import SHARE_KIND, is_one_of, must_read
 from bd_related.eval.goldset import GoldQuery
 from bd_related.eval.runs import Asked, Bench, quoted_kinds
-from bd_related.eval.solvers import fit_any_of, fit_softmax
 from bd_related.index.arrays import Flags, Floats, Ints, distinct, sum_by
 from bd_related.index.view import View
-from bd_related.retrieval.clauses import chances_of
+from bd_related.retrieval.bearings import chances_of
 from bd_related.retrieval.overlap import clause_words
 from bd_related.retrieval.pairs import Pairs
 from bd_related.retrieval.query import Claim
+from bd_related.retrieval.quoting import quote_features
 from bd_related.retrieval.ranker import PLACES, Weights, rank
-from bd_related.retrieval.worth import quote_features
 
 # Chosen with each tracker left out in turn.
 _RIDGE = 3e-3

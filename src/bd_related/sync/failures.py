@@ -40,8 +40,9 @@ def failure_of(cache: Path, job: str) -> str:
     return _failures(cache).get(job, ("", 0.0))[0]
 
 
-def standing_failures(cache: Path, model: str | None) -> list[str]:
-    return [message for job, (message, _) in _failures(cache).items() if job in _RETRY_SECONDS or job == model]
+def standing_failures(cache: Path, model: str | None) -> dict[str, str]:
+    """The message of each job that is failing."""
+    return {job: message for job, (message, _) in _failures(cache).items() if job in _RETRY_SECONDS or job == model}
 
 
 def unnoted_crash(cache: Path) -> str:

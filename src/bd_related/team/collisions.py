@@ -8,7 +8,7 @@ from itertools import combinations
 
 from bd_related.index.arrays import distinct
 from bd_related.index.view import View
-from bd_related.retrieval.paths import with_words_of
+from bd_related.team.paths import with_words_of
 from bd_related.text.everyday import everydayness
 from bd_related.text.numbers import numbers_in
 from bd_related.text.passages import Field

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bd_related.index.view import View
-from bd_related.retrieval.bindings import STRONG, Binding
 from bd_related.retrieval.overlap import MASS_FLOOR, rarity_of
+from bd_related.team.bindings import STRONG, Binding
 from bd_related.text.everyday import everydayness
 from bd_related.text.judgement import is_rule
 from bd_related.text.tokens import count_terms

@@ -9,8 +9,8 @@ import numpy as np
 from bd_related.index.arrays import Flags, Table, max_by, sum_by
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
-from bd_related.retrieval.decided import Decided
 from bd_related.retrieval.reversals import reverses
+from bd_related.review.decided import Decided
 from bd_related.text import cues
 from bd_related.text.judgement import Role, is_rule, leaves_open
 from bd_related.text.passages import Field

@@ -7,11 +7,10 @@ import numpy as np
 
 from bd_related.index.arrays import Flags, contains, distinct
 from bd_related.index.segment import name_key
-from bd_related.index.view import View
-from bd_related.retrieval.overlap import ClauseWords
+from bd_related.retrieval.inquiry import Inquiry
 from bd_related.retrieval.query import Claim
-from bd_related.retrieval.series.known import STEP, Holding, KnownNumbers
-from bd_related.retrieval.series.wishes import Wish, wishes_of
+from bd_related.team.series.known import STEP, Holding, KnownNumbers
+from bd_related.team.series.wishes import Wish, wishes_of
 from bd_related.text.numbers import HEXADECIMAL, LONG, PADDED, Number
 
 _RISING = 0.8  # the share of pairs of numbers in which the higher was taken later
@@ -41,10 +40,11 @@ class Series:
         return [found[value] for value in sorted(found)]
 
 
-def series_of(view: View, claim: Claim, words: ClauseWords) -> Series | None:
+def series_of(inquiry: Inquiry) -> Series | None:
     """The first series of which a clause plans a number, or else needs one."""
+    view, claim = inquiry.view, inquiry.claim
     known = KnownNumbers(view, claim)
-    wishes = (wish for wish in wishes_of(view, claim, words, known) if wish.seeds.any())
+    wishes = (wish for wish in wishes_of(view, claim, inquiry.words, known) if wish.seeds.any())
     for _, wish in zip(range(_MOST_TRIED if len(known.value) else 0), wishes, strict=False):
         if _rises(known, wish.seeds) is not False:
             members = _grown(known, wish)

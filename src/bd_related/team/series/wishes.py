@@ -14,7 +14,7 @@ from bd_related.index.segment import name_key
 from bd_related.index.view import View
 from bd_related.retrieval.overlap import ClauseWords
 from bd_related.retrieval.query import Claim
-from bd_related.retrieval.series.known import STEP, KnownNumbers
+from bd_related.team.series.known import STEP, KnownNumbers
 from bd_related.text import cues
 from bd_related.text.numbers import Number, numbers_in
 from bd_related.text.tokens import is_unspaced, spelled_terms, term_spans

@@ -177,7 +177,7 @@ def _tickets(snapshot: Snapshot) -> Keys:
 
 
 def _seems_unfinished(last: Snapshot, new: Snapshot) -> bool:
-    """Most tickets are gone; or several are, and a line is cut off."""
+    """Most tickets are gone; or several are, and a line cannot be read."""
     before, after = _tickets(last), _tickets(new)
     lost = len(before) - int(contains(before, after).sum())
-    return lost >= _FEWEST_LOST and (lost > len(after) or any("cut off" in warning for warning in new.warnings))
+    return lost >= _FEWEST_LOST and (lost > len(after) or bool(new.skipped))

@@ -8,17 +8,17 @@ from collections.abc import Iterator, Sequence
 from bd_related.cache import other_caches
 from bd_related.document import Document
 from bd_related.errors import BdRelatedError, UnknownTicketError, first_line
-from bd_related.index.failures import ERROR_LOG
 from bd_related.index.resolve import resolve
 from bd_related.index.tables import TABLES_FILE, write_tables
 from bd_related.index.view import View
-from bd_related.index.writer import remove_drafts, write_now
 from bd_related.sources.source import Source, WorkspaceSource
 from bd_related.sources.state import Look
 from bd_related.store.archive import Archive
 from bd_related.store.entries import identities
 from bd_related.store.faults import ArchiveError
 from bd_related.store.forgotten import Forgotten
+from bd_related.sync.failures import ERROR_LOG
+from bd_related.sync.writer import remove_drafts, write_now
 
 
 def forget(source: Source, view: View, typed: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -10,12 +10,12 @@ import numpy as np
 from bd_related.answers.types import Report
 from bd_related.document import Document
 from bd_related.embed.models import DEFAULT_MODEL, MULTILINGUAL_MODEL
-from bd_related.index import failures
 from bd_related.index.history import History
 from bd_related.index.view import View
 from bd_related.locks import WRITER_LOCK, is_held, resident_of
 from bd_related.sources.state import SourceState
 from bd_related.store.archive import Archive
+from bd_related.sync import failures
 from bd_related.text.tokens import words_of
 from bd_related.times import iso_or_none
 
@@ -76,6 +76,8 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None, hi
             f"bd-related index --model {MULTILINGUAL_MODEL}"
         )
     failed = failures.standing_failures(cache, model)
+    if snapshot.archive_warning:  # which says more
+        failed[failures.ARCHIVE] = snapshot.archive_warning
     return Status(
         source=state.name,
         kind=state.kind,
@@ -102,8 +104,7 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None, hi
         warnings=[
             *state.warnings,
             *snapshot.warnings,
-            *filter(None, [snapshot.archive_warning]),
-            *(failure for failure in failed if not snapshot.archive_warning.startswith(failure)),
+            *failed.values(),
             *filter(None, [failures.unnoted_crash(cache)]),
             *set_aside,
         ],

@@ -1,0 +1,1 @@
+"""What was decided, and why a person should look at it."""
