@@ -1,4 +1,4 @@
-"""Building and querying at 2,000 and 35,000 tickets.
+"""Building and querying at 2,000 and 35,000 tickets. Needs `pip install bm25s`.
 
 python benchmarks/scale.py TRACKERS [SIZE...]
 
@@ -25,6 +25,12 @@ from bd_related.index.vectors import Vectors, save_vectors, vectors_path
 from bd_related.tracker import open_tracker
 
 TEXTS = ("title", "description", "design", "acceptance_criteria", "notes", "close_reason")
+BM25S = f"""
+import json, bm25s, Stemmer
+tickets = map(json.loads, open(".beads/issues.jsonl", "rb"))
+texts = [" ".join([*(t.get(f) or "" for f in {TEXTS}), *(c["text"] for c in t.get("comments") or ())]) for t in tickets]
+bm25s.BM25().index(bm25s.tokenize(texts, stemmer=Stemmer.Stemmer("english"), show_progress=False), show_progress=False)
+"""
 
 
 def repeated(folder: Path) -> Iterator[dict]:
@@ -58,8 +64,9 @@ def main() -> None:
             project = Project(Path(scratch), list(itertools.islice(repeated(Path(sys.argv[1])), size)))
             print(f"\n{size:,} tickets, {project.export.stat().st_size / 2**20:.0f} MB")
             build = Case("index --no-vectors", [PROGRAM, "index", "--no-vectors"])
-            seconds, megabytes = measure(build, project.root)
-            print(f"{build.name:52} {seconds:7.1f} s {megabytes:15.0f} MB", flush=True)
+            for case in (Case("bm25s, the words alone", [sys.executable, "-c", BM25S]), build):
+                seconds, megabytes = measure(case, project.root)
+                print(f"{case.name:52} {seconds:7.1f} s {megabytes:15.0f} MB", flush=True)
             add_random_vectors(project)
             cases = [
                 Case("ID, tracker unchanged", [PROGRAM, project.claimed]),

@@ -26,6 +26,8 @@ def main() -> None:
     project.run("index", "--model", arguments.model)
     claim, hook = [PROGRAM, project.claimed], [PROGRAM, "hook", "claude"]
 
+    longest = max(project.tickets, key=lambda ticket: len(ticket.get("description", "")))["id"]
+
     def payload(command: str) -> str:
         return json.dumps({"cwd": str(project.root), "tool_input": {"command": command}})
 
@@ -33,6 +35,7 @@ def main() -> None:
     edit = {"cwd": str(project.root), "tool_name": "Edit", "tool_input": {"file_path": arguments.edited}}
     cases = [
         Case("ID, tracker unchanged", claim),
+        Case("the same for the longest ticket", [PROGRAM, longest]),
         Case("search", SEARCH),
         Case("ask, with four searches", [PROGRAM, "ask", project.claimed, *ASKS]),
         Case("hook, no claim", hook, stdin=payload("git status")),
@@ -41,6 +44,7 @@ def main() -> None:
         Case("ID, without the resident process", claim, environment=ALONE),
         Case("search, without the resident process", SEARCH, environment=ALONE),
         Case("ID after a claim and a close", claim, project.claim_and_close),
+        Case("the same for the longest ticket", [PROGRAM, longest], project.claim_and_close),
     ]
     if arguments.obvious:
         script = str(Path(__file__).absolute().with_name("obvious.py"))

@@ -112,3 +112,11 @@ class Project:
         done = cli("hook", harness, "--no-vectors", input=json.dumps(payload), **options)
         assert done.returncode == 0
         return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+    def edit(self, path, *, session="s", written="", **more):
+        """The context that the hook adds after an edit, or an empty string."""
+        payload = {"session_id": session, "cwd": str(self.root), "tool_name": "Edit", "hook_event_name": "PostToolUse"}
+        payload |= {"tool_input": {"file_path": str(self.root / path), "new_string": written}} | more
+        done = cli("hook", "claude", "--no-vectors", input=json.dumps(payload))
+        assert done.stderr == ""
+        return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]

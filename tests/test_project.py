@@ -14,9 +14,9 @@ from factory import ROOT, cli
 
 PACKAGE = ROOT / "src/bd_related"
 LAYERS = [
-    *("errors", "limits", "times", "files", "locks", "cache", "caller", "document", "text", "sources", "embed"),
-    *("store", "index", "retrieval", "answers", "host", "watcher", "tracker", "eval", "memory", "resident", "agents"),
-    *("web", "cli", "__main__"),
+    *("errors", "limits", "times", "files", "locks", "cache", "caller", "document", "text", "judge", "sources"),
+    *("embed", "store", "index", "retrieval", "team", "review", "answers", "sync", "tracker", "eval", "memory"),
+    *("resident", "agents", "web", "cli", "__main__"),
 ]
 
 
@@ -39,10 +39,18 @@ def import_graph():
 
 def test_imports_run_one_way_and_in_no_circle():
     graph = import_graph()
-    assert "retrieval.ranker" in graph["tracker"]
+    assert "retrieval.inquiry" in graph["tracker"]
     layer = {module: LAYERS.index(module.partition(".")[0]) for module in graph}
     assert [(module, other) for module in graph for other in graph[module] if layer[other] > layer[module]] == []
     graphlib.TopologicalSorter(graph).prepare()  # raises CycleError
+
+
+def test_answers_retrieve_nothing_and_the_judge_sees_no_index():
+    graph = import_graph()
+    steps = {"retrieval.claim", "retrieval.search", "retrieval.pairs", "team.files", "team.duplicates"}
+    assert [module for module in graph if module.startswith("answers.") and graph[module] & steps] == []
+    used_by_the_judge = {other for module in graph if module.startswith("judge.") for other in graph[module]}
+    assert {other.partition(".")[0] for other in used_by_the_judge} == {"text", "judge"}
 
 
 def test_the_architecture_page_gives_the_true_import_order():

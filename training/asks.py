@@ -4,19 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from bd_related.eval.fitting_quotes import QuoteSample, fit_quotes, labelled_statements
-from bd_related.eval.solvers import fit_any_of
 
-from bd_related.answers.quotes import telling_statements
 from bd_related.eval.delivery import must_read
 from bd_related.eval.goldset import GoldQuery
 from bd_related.eval.runs import Bench
 from bd_related.index.arrays import Flags, Floats
-from bd_related.index.view import View
-from bd_related.retrieval.asking import ASK, ASK_QUOTE, Ask, ask_of, ask_quote_features
-from bd_related.retrieval.overlap import clause_words
-from bd_related.retrieval.query import Claim
-from bd_related.retrieval.ranker import Weights, scores_of
+from bd_related.judge.bearing import ASK, ASK_QUOTE, SEARCH_QUOTE
+from bd_related.judge.weights import Weights
+from bd_related.retrieval.asking import Ask
+from bd_related.retrieval.inquiry import Inquiry
+from bd_related.retrieval.quoting import OF_THE_CLAIM
+from training.quotes import QuoteSample, fit_quotes, labelled_statements
+from training.solvers import fit_any_of
 
 _SHORTLIST = 40  # tickets of one search
 _RIDGE = 1e-3  # chosen with each tracker left out in turn
@@ -36,37 +35,34 @@ class AskSample:
     coverage: float
 
 
-def collect_asks(benches: Sequence[Bench], weights: Mapping[str, Weights]) -> tuple[list[AskSample], list[QuoteSample]]:
-    """`weights` are those of the ranker."""
+def collect_asks(benches: Sequence[Bench]) -> tuple[list[AskSample], list[QuoteSample]]:
     samples: list[AskSample] = []
     quote_samples: list[QuoteSample] = []
     for bench in benches:
         for gold in (gold for gold in bench.queries if gold.asks):
-            if (asked := bench.ask(gold, vectors=False)) and asked.claim:
-                for_claim = scores_of(asked.candidates, weights[asked.candidates.profile])
-                own, own_quotes = _samples(bench.name, gold, asked.view, asked.claim, for_claim)
+            if (asked := bench.ask(gold, vectors=False)) and asked.inquiry:
+                own, own_quotes = _samples(bench.name, gold, asked.inquiry)
                 samples += own
                 quote_samples += own_quotes
     return samples, quote_samples
 
 
-def _samples(
-    tracker: str, gold: GoldQuery, view: View, claim: Claim, for_claim: Floats
-) -> tuple[list[AskSample], list[QuoteSample]]:
-    words, must_be_read = clause_words(view, claim), view.rows(must_read(gold))
-    asks = [ask_of(view, claim, words, for_claim, search) for search in gold.asks]
+def _samples(tracker: str, gold: GoldQuery, inquiry: Inquiry) -> tuple[list[AskSample], list[QuoteSample]]:
+    view, asks = inquiry.view, list(map(inquiry.ask, gold.asks))
+    must_be_read = view.rows(must_read(gold))
     samples, quote_samples = [], []
     for row in np.flatnonzero(must_be_read).tolist():
         samples.append(_sample(tracker, asks, row, ~must_be_read | view.only(row)))
         if len(needed := labelled_statements(view, gold, row)):
-            statements, best = telling_statements(view, row), max(asks, key=lambda ask: _by_words(ask)[row])
-            features = ask_quote_features(view, claim, words, best, statements)
+            statements, best = view.statements_in(row), max(asks, key=lambda ask: _by_words(ask)[row])
+            features = inquiry.ask_features(best, statements)
             quote_samples.append(QuoteSample(tracker, features, np.isin(statements, needed)))
     return [sample for sample in samples if sample.wanted.any()], quote_samples
 
 
 def fit_asks(samples: Sequence[AskSample], quotes: Sequence[QuoteSample], left_out: str = "") -> dict[str, Weights]:
     used = [sample for sample in samples if sample.tracker != left_out]
+    quotes = [sample for sample in quotes if sample.tracker != left_out]
     names = list(used[0].signals)
     lists = [np.stack(list(sample.signals.values()), axis=1) for sample in used]
     wanted = [sample.wanted.astype(float) for sample in used]
@@ -74,7 +70,8 @@ def fit_asks(samples: Sequence[AskSample], quotes: Sequence[QuoteSample], left_o
     least = round(float(np.quantile([sample.coverage for sample in used], 1 - _KEPT)), 3)
     return {
         ASK: Weights(dict(zip(names, weights.round(3).tolist(), strict=True)), {"coverage": 1.0, "bias": -least}),
-        ASK_QUOTE: fit_quotes([sample for sample in quotes if sample.tracker != left_out]),
+        ASK_QUOTE: fit_quotes(quotes),
+        SEARCH_QUOTE: fit_quotes(quotes, without=OF_THE_CLAIM),
     }
 
 

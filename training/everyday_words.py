@@ -1,6 +1,6 @@
 """Write the table of how common words are in everyday language. Needs `pip install wordfreq`.
 
-python benchmarks/everyday_words.py
+python -m training.everyday_words
 
 Run it again whenever a word is turned into a term in another way.
 """

@@ -4,31 +4,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from bd_related.eval.solvers import fit_any_of, fit_softmax
 
-from bd_related.answers.claims import MOST_ALSO, pairs_for
-from bd_related.answers.quotes import telling_statements
+from bd_related.answers.claims import MOST_ALSO
 from bd_related.eval.delivery import SHARE_KIND, is_one_of, must_read
 from bd_related.eval.goldset import GoldQuery
-from bd_related.eval.runs import Asked, Bench, quoted_kinds
+from bd_related.eval.runs import Bench, quoted_kinds
 from bd_related.index.arrays import Flags, Floats, Ints, distinct, sum_by
 from bd_related.index.view import View
-from bd_related.retrieval.bearings import chances_of
-from bd_related.retrieval.overlap import clause_words
+from bd_related.judge.bearing import QUOTE, clause_chances
+from bd_related.judge.weights import Models, Weights
+from bd_related.retrieval.inquiry import Inquiry
 from bd_related.retrieval.pairs import Pairs
-from bd_related.retrieval.query import Claim
 from bd_related.retrieval.quoting import quote_features
-from bd_related.retrieval.ranker import PLACES, Weights, rank
+from training.solvers import fit_any_of, fit_softmax
 
 # Chosen with each tracker left out in turn.
 _RIDGE = 3e-3
 _OTHER_STATEMENT = 0.15  # how much a must-read ticket's other statements are wanted, beside the labelled ones
 _NEAR_FEATURES = (
     *("title_words", "best_for_clause", "words", "outcome", "commit", "length", "lag", "similarity", "tied", "age"),
-    *("tracker_size", "bias", "passage_meaning", "task_meaning"),
-    *("meaning_to_other_clauses", "meaning", "clause_is_title", "settled"),
+    *("tracker_size", "bias", "clause_is_title", "settled"),
 )
-_NOT_FOR_SIDE = ("words", "similarity", "tied", "task_meaning")
+_NOT_FOR_SIDE = ("words", "similarity", "tied")
 _FIRST_BIAS = -5.0  # among some 150 pairs, "none" then starts with an even chance
 _NEEDLESS_LINES = 0.35  # strong "Also" lines for each claim that has no must-read ticket
 
@@ -54,55 +51,45 @@ class QuoteSample:
     labelled: Flags
 
 
-def collect_statements(
-    benches: Sequence[Bench], weights: Mapping[str, Weights]
-) -> tuple[list[ClauseSample], list[QuoteSample]]:
-    """From the claims of the kinds that have quotes. `weights` are those of the ranker."""
+def collect_statements(benches: Sequence[Bench]) -> tuple[list[ClauseSample], list[QuoteSample]]:
+    """From the claims of the kinds that have quotes."""
     clause_samples: list[ClauseSample] = []
     quote_samples: list[QuoteSample] = []
     kinds = quoted_kinds(benches)
     for bench in benches:
         for gold in (gold for gold in bench.queries if gold.kind in kinds and not gold.kind.endswith("taken")):
-            for vectors in (True, False):
-                if (asked := bench.ask(gold, vectors=vectors)) and asked.claim:
-                    sample, labelled = _clause_sample(bench.name, gold, asked, asked.claim, weights)
-                    clause_samples.append(sample)
-                    quote_samples += _quote_samples(sample, asked, asked.claim, labelled) if vectors else ()
+            if (asked := bench.ask(gold, vectors=False)) and asked.inquiry:
+                sample, labelled = _clause_sample(bench.name, gold, asked.inquiry)
+                clause_samples.append(sample)
+                quote_samples += _quote_samples(sample, asked.inquiry, labelled)
     return clause_samples, quote_samples
 
 
 def fit_statements(
     clause_samples: Sequence[ClauseSample], quote_samples: Sequence[QuoteSample], left_out: str = ""
 ) -> dict[str, Weights]:
-    fitted = {"quote": fit_quotes([sample for sample in quote_samples if sample.tracker != left_out])}
-    for suffix, with_vectors in (("", True), ("_without_vectors", False)):
-        samples = [s for s in clause_samples if s.tracker != left_out and s.pairs.with_vectors == with_vectors]
-        names = list(samples[0].pairs.features)
-        real = [sample for sample in samples if sample.gold.kind == SHARE_KIND]
-        needless = [sample for sample in real if not must_read(sample.gold)]
-        side = [sample for sample in samples if sample.gold.kind.endswith("side")] + needless
-        fitted[f"side{suffix}"] = _fit_pairs(side, [name for name in names if name not in _NOT_FOR_SIDE])
-        fitted[f"near{suffix}"] = _fit_pairs(real, [name for name in names if name in _NEAR_FEATURES])
-        threshold = {"chance": _threshold(needless, fitted)}
-        fitted[f"side{suffix}"] = Weights(fitted[f"side{suffix}"].signals, threshold)
-    return fitted
+    fitted = {QUOTE: fit_quotes([sample for sample in quote_samples if sample.tracker != left_out])}
+    samples = [sample for sample in clause_samples if sample.tracker != left_out]
+    real = [sample for sample in samples if sample.gold.kind == SHARE_KIND]
+    needless = [sample for sample in real if not must_read(sample.gold)]
+    side = [sample for sample in samples if sample.gold.kind.endswith("side")] + needless
+    fitted["side"] = _fit_pairs(side, [name for name in samples[0].pairs.features if name not in _NOT_FOR_SIDE])
+    fitted["near"] = _fit_pairs(real, list(_NEAR_FEATURES))
+    return fitted | {"side": Weights(fitted["side"].signals, {"chance": _threshold(needless, fitted)})}
 
 
 def labelled_statements(view: View, gold: GoldQuery, row: int) -> Ints:
-    statements, quotes = telling_statements(view, row), gold.quotes.get(view.snapshot.id(row), ())
+    statements, quotes = view.statements_in(row), gold.quotes.get(view.snapshot.id(row), ())
     texts = view.snapshot.texts_of(row, statements)
     labelled: Ints = statements[np.array([is_one_of(text, quotes) for text in texts], bool)]
     return labelled
 
 
-def _clause_sample(
-    tracker: str, gold: GoldQuery, asked: Asked, claim: Claim, weights: Mapping[str, Weights]
-) -> tuple[ClauseSample, dict[int, Ints]]:
+def _clause_sample(tracker: str, gold: GoldQuery, inquiry: Inquiry) -> tuple[ClauseSample, dict[int, Ints]]:
     """Also the labelled statements of each must-read ticket's row."""
-    view, snapshot = asked.view, asked.view.snapshot
-    ranking = rank(view, asked.candidates, PLACES, weights[asked.candidates.profile])
-    pairs = pairs_for(view, claim, asked.candidates, clause_words(view, claim), ranking, weights)
-    rows = snapshot.statement_rows[pairs.statement]
+    view, ranking = inquiry.view, inquiry.ranking()
+    pairs = inquiry.pairs(ranking)
+    rows = view.snapshot.statement_rows[pairs.statement]
     labelled, wanted = {}, np.zeros(len(rows))
     for row in np.flatnonzero(view.rows(must_read(gold))).tolist():
         labelled[row] = labelled_statements(view, gold, row)
@@ -111,17 +98,16 @@ def _clause_sample(
     return ClauseSample(tracker, gold, pairs, rows, wanted, lacking), labelled
 
 
-def _quote_samples(sample: ClauseSample, asked: Asked, claim: Claim, labelled: Mapping[int, Ints]) -> list[QuoteSample]:
+def _quote_samples(sample: ClauseSample, inquiry: Inquiry, labelled: Mapping[int, Ints]) -> list[QuoteSample]:
     """A side precedent is quoted for the clause that matches it best, and any other ticket for the whole claim."""
-    view, pairs, samples = asked.view, sample.pairs, []
-    words = clause_words(view, claim)
+    view, pairs, samples = inquiry.view, sample.pairs, []
     for row, needed in labelled.items():
         own, clause = sample.rows == row, None
         if sample.gold.kind.endswith("side") and own.any():
             clause = int(pairs.clause[own][np.argmax(pairs.features["own_words"][own])])
         if len(needed):
-            statements = telling_statements(view, row)
-            features = quote_features(view, claim, words, statements, clause)
+            statements = view.statements_in(row)
+            features = quote_features(view, inquiry.claim, inquiry.words, statements, clause)
             samples.append(QuoteSample(sample.tracker, features, np.isin(statements, needed)))
     return samples
 
@@ -137,16 +123,18 @@ def _fit_pairs(samples: Sequence[ClauseSample], names: list[str]) -> Weights:
     return Weights(dict(zip(names, weights.round(3).tolist(), strict=True)), {})
 
 
-def _threshold(needless: Sequence[ClauseSample], weights: Mapping[str, Weights]) -> float:
+def _threshold(needless: Sequence[ClauseSample], models: Models) -> float:
     chances: list[float] = []
     for sample in needless:
-        totals = sum_by(np.searchsorted(distinct(sample.rows), sample.rows), chances_of(sample.pairs, weights), 0)
+        each = clause_chances(models, sample.pairs.features)
+        totals = sum_by(np.searchsorted(distinct(sample.rows), sample.rows), each, 0)
         chances += np.sort(totals)[-MOST_ALSO:].tolist()
     return round(sorted(chances, reverse=True)[int(_NEEDLESS_LINES * len(needless))], 3)
 
 
-def fit_quotes(samples: Sequence[QuoteSample]) -> Weights:
-    lists = [np.stack(list(sample.features.values()), axis=1) for sample in samples]
+def fit_quotes(samples: Sequence[QuoteSample], without: Sequence[str] = ()) -> Weights:
+    names = [name for name in samples[0].features if name not in without]
+    lists = [np.stack([sample.features[name] for name in names], axis=1) for sample in samples]
     targets = [sample.labelled / sample.labelled.sum() for sample in samples]
     weights = fit_softmax(lists, targets, np.ones(len(lists)), _RIDGE)
-    return Weights(dict(zip(samples[0].features, weights.round(3).tolist(), strict=True)), {})
+    return Weights(dict(zip(names, weights.round(3).tolist(), strict=True)))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bd_related.eval.solvers import fit_logistic, fit_softmax
+from sklearn.linear_model import LogisticRegression
 
 from bd_related.document import Document
 from bd_related.eval.goldset import GoldQuery
@@ -13,7 +13,9 @@ from bd_related.eval.runs import Bench
 from bd_related.index.arrays import Floats, Table
 from bd_related.index.build import build_segment
 from bd_related.index.snapshot import Snapshot
-from bd_related.retrieval.ranker import PLACES, Weights
+from bd_related.judge.weights import Weights
+from bd_related.retrieval.ranker import PLACES
+from training.solvers import fit_softmax
 
 # Each kind's say in the fit. The mined ones are large and reward mere recency; `judged` is nearest to real use.
 _KIND_WEIGHTS = {"cited": 2.0, "unlinked": 1.0, "masked": 1.0, "judged": 4.0, "asked": 1.0}
@@ -114,9 +116,10 @@ def _fit_confidence(samples: Sequence[Sample], weights: Floats, kept: float) -> 
         for place in np.argsort(-scores)[:PLACES]:
             answers_a_search = sample.kind == "asked" and sample.grades[place] > 1
             if answers_a_search or sample.kind in _COMPLETE:
-                rows.append([*(values[place] for values in sample.evidence.values()), scores[place], 1.0])
+                rows.append([*(values[place] for values in sample.evidence.values()), scores[place]])
                 labels.append(sample.grades[place])
     features, grades = np.array(rows), np.array(labels)
-    fitted = fit_logistic(features, (grades > 0).astype(float), np.where(grades == 1, 0.5, 1.0), _CONFIDENCE_RIDGE)
-    fitted[-1] -= np.quantile((features @ fitted)[grades > 1], 1 - kept)
-    return dict(zip([*samples[0].evidence, "score", "bias"], fitted.round(3).tolist(), strict=True))
+    model = LogisticRegression(C=1 / _CONFIDENCE_RIDGE, solver="newton-cholesky")
+    fitted = model.fit(features, grades > 0, np.where(grades == 1, 0.5, 1.0)).coef_[0]
+    bias = -np.quantile((features @ fitted)[grades > 1], 1 - kept)
+    return dict(zip([*samples[0].evidence, "score", "bias"], np.append(fitted, bias).round(3).tolist(), strict=True))

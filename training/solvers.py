@@ -1,4 +1,4 @@
-"""The regressions that weights are fitted with, by Newton's method."""
+"""The listwise regressions, which scikit-learn lacks, by Newton's method."""
 
 from collections.abc import Sequence
 
@@ -47,15 +47,4 @@ def fit_any_of(lists: Sequence[Floats], wanted: Sequence[Floats], ridge: Floats,
     for _ in range(_ROUNDS):
         odds = [np.exp(rows @ weights) * liking for rows, liking in zip(lists, wanted, strict=True)]
         weights = fit_softmax(lists, [row / row.sum() for row in odds], np.ones(len(lists)), ridge, weights)
-    return weights
-
-
-def fit_logistic(features: Floats, truth: Floats, say: Floats, ridge: float) -> Floats:
-    """Logistic regression. The last feature is the constant 1, whose weight is not held back."""
-    penalty = np.diag([ridge] * (features.shape[1] - 1) + [0.0])
-    weights = np.zeros(features.shape[1])
-    for _ in range(_MOST_STEPS):
-        chance = 1 / (1 + np.exp(-features @ weights))
-        gradient = features.T @ (say * (chance - truth)) + penalty @ weights
-        weights -= np.linalg.solve((features.T * (say * chance * (1 - chance))) @ features + penalty, gradient)
     return weights

@@ -19,7 +19,6 @@ from bd_related.answers.claims import Brief, Drafter, answer_of, brief_of, unask
 from bd_related.answers.render import BUDGET
 from bd_related.answers.results import Draft
 from bd_related.answers.types import Answer, Asks, Result
-from bd_related.document import Document
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
 from bd_related.index.resolve import resolve
@@ -161,7 +160,8 @@ class Tracker(Watcher):
         self, path: str | PathLike[str] | Sequence[str | PathLike[str]], n: int = 5, *, as_of: When = None
     ) -> Answer:
         """The decisions that still hold for these files or folders, whose paths start where the tracker was opened."""
-        from bd_related.answers.files import files_brief
+        from bd_related.answers.files import file_draft
+        from bd_related.team.files import on_files
 
         _check_count(n)
         typed = [path] if isinstance(path, str | PathLike) else path
@@ -171,30 +171,28 @@ class Tracker(Watcher):
         paths = list(dict.fromkeys(map(self.path_of, typed)))
         if self.state.stamp.commits and not self._history():
             warnings.append("no commits have been read yet, so only tickets that name the path are found")
-        brief = files_brief(view, self._history_view(view), paths, n)
-        missing = [path for path in typed if not os.path.lexists(self._directory / path)] if not brief.results else []
+        drafts = [file_draft(*found) for found in on_files(view, self.history_view(view), paths, n)]
+        missing = [path for path in typed if not os.path.lexists(self._directory / path)] if not drafts else []
         warnings += [
             f"there is no {os.fspath(path)} here; give a path from this folder, without a pattern" for path in missing
         ]
-        return answer_of(replace(brief, warnings=warnings), BUDGET * max(n, 5) // 5)
+        return answer_of(Brief({"path": " ".join(paths)}, drafts, [], None, warnings), BUDGET * max(n, 5) // 5)
 
     def edited(self, path: str, text: str, claimed: str) -> list[Draft[Result]]:
         """What binds an edit with this `text`, by an agent that has `claimed` a ticket. It asks no live bd."""
-        from bd_related.answers.files import edit_drafts
-        from bd_related.team.edits import Edit
+        from bd_related.answers.files import file_draft
+        from bd_related.team.files import Edit, on_edit
 
         self._poll(Look.AT_COPY)
         self.bd_interval = float("inf")
         view = self.view(asked=path)[0]
-        ticket = view.document(row) if (row := view.snapshot.row_of(claimed)) >= 0 else Document("")
-        edit = Edit(path, text, f"{ticket.title}\n{ticket.description}")
-        return edit_drafts(view, self._history_view(view), edit, claimed)
+        return [file_draft("", found) for found in on_edit(view, self.history_view(view), Edit(path, text, claimed))]
 
     def filed(self, id: str) -> list[Draft[Result]]:
         """The earlier ticket that a new one seems to repeat, if any."""
         inquiry = self._inquire(id, unlinked=True)[0]  # its author knows what it links to or names
         repeated = repeated_by(inquiry)
-        return [Drafter(inquiry).result(repeated, 0)] if repeated else []
+        return [Drafter(inquiry).unasked(repeated)] if repeated else []
 
     def path_of(self, typed: str | PathLike[str]) -> str:
         from bd_related.sources.paths import path_in_project
@@ -286,7 +284,7 @@ class Tracker(Watcher):
 
     def _commits(self, view: View, warnings: list[str]) -> View:
         """The history in place of the tickets. A commit's hash is no ID for `bd show`, so the two are never mixed."""
-        if history := self._history_view(view):
+        if history := self.history_view(view):
             return history
         warnings.append("no commits have been read; `bd-related index` reads them, unless `commits = false` is set")
         return view

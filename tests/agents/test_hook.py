@@ -58,6 +58,8 @@ STEP = "✓ Closed t-a1b — A: Kept it\n\nNext ready in molecule:\n  t-c3d: C\n
         ("# it's time\nbd update a1b \\\n --claim", updated("t-a1b"), ["t-a1b"]),
         ("bd update a1b --claim && bd update c3d --notes hi", updated("t-a1b", "t-c3d"), ["t-a1b"]),
         ("bd update a1b --claim && bd update a1b.1 -p 1", updated("t-a1b", "t-a1b.1"), ["t-a1b"]),
+        ("bd update t-4 --claim && bd update t-45 -p 1", updated("t-4", "t-45"), ["t-4"]),
+        ("bd update t-4 -p 1; bd update t-45 --claim", updated("t-4", "t-45"), ["t-45"]),
         ("bd update t-a1b --claim >/dev/null && pytest", "2 failed, 1 error", ["t-a1b"]),
         ("bd update t-a1b --claim >/dev/null", "Output: (empty)\nError: (none)", ["t-a1b"]),
         ("bd update t-a1b --claim >/dev/null && bd update c3d -p 1", updated("t-c3d"), ["t-a1b"]),

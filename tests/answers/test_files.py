@@ -27,14 +27,6 @@ def quoted(answer):
     return [result.excerpt.text for result in answer.results]
 
 
-def edit(project, path, *options, session="s", written="", **more):
-    payload = {"session_id": session, "cwd": str(project.root), "tool_name": "Edit", "hook_event_name": "PostToolUse"}
-    payload |= {"tool_input": {"file_path": str(project.root / path), "new_string": written}} | more
-    done = cli("hook", "claude", "--no-vectors", *options, input=json.dumps(payload))
-    assert done.stderr == ""
-    return done.stdout and json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
-
-
 def test_rules_come_before_routine_changes_and_work_in_progress_before_both(repository):
     commit(repository.root, f"Load themes at start (t-1)\n\n{RULE}", "assets/themes/dark.css", "app.py", on=2)
     commit(repository.root, "Brighten the links", "assets/themes/dark.css", on=5)
@@ -91,23 +83,23 @@ def test_many_long_decisions_stay_within_the_budget(repository):
     for name in ("one.py", "two.py"):
         rule = f"It must never import {name} twice" + " and hold" * 40 + "."
         commit(repository.root, f"Change {name} " + "wide " * 30 + f"\n\n{rule}", name, "lake.py")
-    assert 300 < len(edit(indexed(repository), "lake.py")) <= 600
+    assert 300 < len(indexed(repository).edit("lake.py")) <= 600
     assert "not a file or folder inside this project" in repository.run("file", "../elsewhere").stderr
 
 
 def test_the_hook_speaks_once_for_each_agent_until_a_compaction(repository):
     commit(repository.root, f"Load themes\n\n{RULE}", "themes.css", "more.css")
     indexed(repository)
-    assert RULE in edit(repository, "themes.css")
-    assert edit(repository, "themes.css") == edit(repository, "more.css") == ""
-    assert RULE in edit(repository, "themes.css", agent_id="helper")
-    assert RULE in edit(repository, "themes.css", session="another")
+    assert RULE in repository.edit("themes.css")
+    assert repository.edit("themes.css") == repository.edit("more.css") == ""
+    assert RULE in repository.edit("themes.css", agent_id="helper")
+    assert RULE in repository.edit("themes.css", session="another")
     for event, is_compaction in (
         ({"hook_event_name": "PreCompress"}, False),
         ({"hook_event_name": "SessionStart", "source": "compact"}, True),
     ):
         cli("hook", "gemini", input=json.dumps({"session_id": "s"} | event))
-        assert bool(edit(repository, "themes.css")) == is_compaction
+        assert bool(repository.edit("themes.css")) == is_compaction
 
 
 @pytest.fixture(autouse=True)
@@ -120,11 +112,11 @@ def test_the_hook_is_silent_on_routine_changes_lock_files_and_busy_files_and_whe
     for name in ("Cargo.lock", "package-lock.json", "themes.css", *["CHANGELOG.md"] * 12):
         commit(repository.root, f"Change {name}\n\n{RULE}", name)
     indexed(repository)
-    assert [edit(repository, name) for name in ("plain.css", "Cargo.lock", "package-lock.json", "CHANGELOG.md")] == [
+    assert [repository.edit(name) for name in ("plain.css", "Cargo.lock", "package-lock.json", "CHANGELOG.md")] == [
         ""
     ] * 4
     (repository.beads / "related.toml").write_text("edit_hook = false")
-    assert edit(repository, "themes.css") == ""
+    assert repository.edit("themes.css") == ""
 
 
 def test_the_hook_leans_to_the_claimed_ticket(repository):
@@ -133,18 +125,18 @@ def test_the_hook_leans_to_the_claimed_ticket(repository):
     indexed(repository.write(*fillers(), ticket("t-1", "Slow the websocket heartbeat")))
     claim = {"session_id": "s", "cwd": str(repository.root), "tool_input": {"command": "bd update t-1 --claim"}}
     cli("hook", "claude", "--no-vectors", input=json.dumps(claim))
-    said = edit(repository, "net.py")
+    said = repository.edit("net.py")
     assert "heartbeat" in said.splitlines()[3]
-    assert "cipher" in edit(repository, "net.py", session="unclaimed").splitlines()[3]
+    assert "cipher" in repository.edit("net.py", session="unclaimed").splitlines()[3]
 
 
 def test_a_reason_from_a_wide_commit_is_said_only_when_the_edit_touches_its_subject(repository):
     reason = "`flush_ledger` fsyncs the journal before the checkpoint, because a torn checkpoint loses postings."
     commit(repository.root, f"Rework the storage\n\n{reason}", *(f"{name}.py" for name in "abcdef"))
     indexed(repository)
-    assert edit(repository, "a.py", written="banner = colour('teal')") == ""
+    assert repository.edit("a.py", written="banner = colour('teal')") == ""
     touching = "def flush_ledger(journal, postings):\n    checkpoint(journal)\n    fsync(journal)"
-    assert reason in edit(repository, "a.py", written=touching, session="another")
+    assert reason in repository.edit("a.py", written=touching, session="another")
 
 
 def test_a_claim_is_answered_once_in_a_session(project):
@@ -203,7 +195,7 @@ def test_a_file_of_a_patch_for_which_there_was_no_room_gets_its_turn_later(repos
         "tool_name": "apply_patch",
         "tool_input": {"command": "".join(f"*** Update File: {name}\n" for name in "abc")},
     }
-    said = [edit(repository, "", **patch) for _ in range(4)]
+    said = [repository.edit("", **patch) for _ in range(4)]
     assert ([sum(f"part {name} must" in text for text in said) for name in "abc"], said[-1]) == ([1, 1, 1], "")
 
 
@@ -212,8 +204,8 @@ def test_a_small_edit_gets_the_reason_for_the_very_line_and_a_routine_subject_is
     commit(repository.root, f"Set the pool size to 5\n\n{reason}", "db.py")
     commit(repository.root, "Remove an import that is no longer needed", "views.py")
     indexed(repository)
-    assert reason in edit(repository, "db.py", written="POOL_SIZE = 5\nPOOL_SIZE = 20")
-    assert edit(repository, "views.py", written="render('index')") == ""
+    assert reason in repository.edit("db.py", written="POOL_SIZE = 5\nPOOL_SIZE = 20")
+    assert repository.edit("views.py", written="render('index')") == ""
 
 
 def test_a_close_reason_is_quoted_with_the_plain_sentence_before_its_rule(repository):

@@ -192,3 +192,8 @@ def test_a_file_that_many_tickets_touch_is_no_common_subject(project):
     project.write(*at_work, *(ticket(f"t-{n}", reason="Done") for n in range(3, 9))).open().index()
     cards = board(project).columns["in_progress"].cards
     assert {other.why for card in cards for other in card.same_subject} == {"both have the file fares.py"}
+
+
+def test_nothing_left_to_do_is_no_open_point(project):
+    project.write(ticket("t-1", "Fares", reason="All cases are covered, so there is nothing left to do."))
+    assert [entry["risks"] for entry in project.json("review")["entries"]] == [[]]

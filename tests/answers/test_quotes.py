@@ -153,5 +153,5 @@ def test_the_last_word_of_a_close_reason_is_quoted_where_there_is_room(project):
         "Uploader retry has backoff. " + "The uploader gives up a retry after its backoff. " * 20 + "Nights differ."
     )
     [result] = project.write(CLAIM, ticket("t-1", "Uploader retry", reason=reason)).open().related("t-q").results
-    assert [quote.text.count("gives up") for quote in result.quotes] == [1, 0]
+    assert sum(quote.text.count("gives up") for quote in result.quotes) == 1
     assert result.quotes[-1].text == "Nights differ."

@@ -12,7 +12,8 @@ import pytest
 from factory import PROGRAM, Project, day, example_records, fillers, ids, ticket, wait_until
 
 from bd_related.cache import prepare
-from bd_related.index import follower, snapshot
+from bd_related.index import snapshot
+from bd_related.sync import follower
 
 
 def edit_at_random(records, rng, step):

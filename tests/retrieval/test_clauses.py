@@ -45,7 +45,7 @@ def test_the_hook_leaves_the_rule_to_the_agents_own_search(claimed):
     assert RULE in claimed.run("ask", "velo-x2", "SMS inside a transaction").stdout
 
 
-def test_words_serve_until_the_clauses_have_vectors_and_no_model_is_loaded(example):
+def test_a_new_ticket_is_answered_without_loading_the_model(example):
     done = example.write(*example_records(), PRECEDENT, CLAIM).run("velo-x2", PYTHONPROFILEIMPORTTIME="1")
     assert RULE in done.stdout
     assert "onnxruntime" not in done.stderr

@@ -3,9 +3,10 @@ from datetime import timedelta
 import pytest
 from factory import day, example_records, fillers, ids, scores, ticket
 
+from bd_related.judge.weights import shipped_models
 from bd_related.retrieval.candidates import claim_candidates
 from bd_related.retrieval.claim import claim_of
-from bd_related.retrieval.ranker import rank, shipped_weights
+from bd_related.retrieval.ranker import rank
 
 CLAIM = ticket("t-q", "Uploader retry backoff", "The uploader gives up after a timeout.", on=20)
 
@@ -23,17 +24,6 @@ def test_the_migration_story(example, vectors):
 def test_a_search_that_shares_no_word_is_found_by_meaning(example):
     assert "velo-k4k" not in ids(example.open().search("location history retention"))
     assert "velo-k4k" in ids(example.open(vectors=True).search("location history retention", 3))
-
-
-def test_one_sentence_on_another_subject_counts_by_its_own_meaning(example):
-    routine = "Rotated the staging certificates and renamed the deploy job. The nightly backup now runs at four. " * 3
-    aside = ticket("velo-new", "TLS rotation", reason=f"{routine}Dogs may not be carried in the basket.", on=81)
-    example.write(*example_records(), aside).json("index")
-    results = example.open(vectors=True).search("pets on board", 50, explain=True).results
-    weights = shipped_weights()["search"].signals
-    [shares] = [result.signals for result in results if result.id == "velo-new"]
-    sentence, passage = (shares.get(name, 0) / weights[name] for name in ("meaning", "decision_meaning"))
-    assert sentence > 1.5 * passage
 
 
 def test_a_ticket_without_a_vector_can_rank_first(example):
@@ -144,7 +134,7 @@ def test_the_signals_account_for_the_whole_score_unless_a_rule_lifted_it(example
 def test_a_signals_share_is_its_weight_times_its_value(project):
     records = ticket("t-1", "Heron"), ticket("t-2", "Heron nests and heron food", reason="Reeds")
     best = project.write(*fillers(), *records).open().search("heron", explain=True).results[0]
-    weight = shipped_weights()["search_without_vectors"].signals["coverage"]  # its value is 1: no word is missing
+    weight = shipped_models()["search_without_vectors"].signals["coverage"]  # its value is 1: no word is missing
     assert best.signals["coverage"] == pytest.approx(weight / best.score, abs=0.001)
 
 

@@ -85,7 +85,9 @@ def test_only_new_commits_are_read(repository, tmp_path, monkeypatch):
     indexed(repository)
     commit(repository.root, "t-r1: osprey")
     (spy := tmp_path / "bin/git").parent.mkdir()
-    spy.write_text(f'#!/bin/sh\ntee -a {tmp_path}/asked | {shutil.which("git")} "$@"\n')
+    spy.write_text(
+        f'#!/bin/sh\ncase "$*" in *" log "*) to={tmp_path}/asked;; esac\ntee -a $to | {shutil.which("git")} "$@"\n'
+    )
     spy.chmod(0o755)
     monkeypatch.setenv("PATH", f"{spy.parent}:{os.environ['PATH']}")
     assert ids(indexed(repository).search("heron osprey")) == ["t-r1"]
@@ -139,3 +141,54 @@ def test_a_subject_does_not_run_into_its_body(repository):
     commit(repository.root, f"Store refund amounts for t-r1\n\n{RULE}")
     quoted = [text for _, _, text in quotes_of(indexed(repository).search("store refund amounts negative", 1))]
     assert quoted[:2] == ["Store refund amounts for t-r1", RULE]
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_sentence"),
+    [
+        ("Follow-up: herons are not counted yet.", True),
+        ("Trade-off: herons wait 3 s longer", True),
+        ("Co-authored-by: Heron <heron@example.com>", False),
+        ("Change-Id: heron4711", False),
+    ],
+)
+def test_a_last_line_with_a_label_is_a_sentence_unless_it_is_attribution_or_an_id(repository, ending, is_sentence):
+    commit(repository.root, f"t-r1: refunds\n\n{ending}")
+    assert (ending in indexed(repository).show("t-r1").sections[-1].text) == is_sentence
+
+
+@pytest.mark.parametrize("is_merged", [True, False])
+def test_a_deleted_branch_counts_only_if_it_was_squashed(repository, is_merged):
+    commit(repository.root, "Start")
+    git(repository.root, "switch", "-c", "work")
+    commit(repository.root, f"t-r1: refunds\n\n{RULE}", "refunds.py")
+    commit(repository.root, "Tidy", "refunds.py")
+    indexed(repository)
+    git(repository.root, "switch", "main")
+    if is_merged:
+        git(repository.root, "merge", "--squash", "work")
+        git(repository.root, "commit", "-m", "Refunds")
+    git(repository.root, "branch", "-D", "work")
+    indexed(repository).index(rebuild=True)
+    assert ids(repository.open().search("negative")) == ["t-r1"] * is_merged
+
+
+def test_the_detached_head_of_another_worktree_is_read(repository, tmp_path):
+    commit(repository.root, "Start")
+    git(repository.root, "worktree", "add", "--detach", tmp_path / "other")
+    indexed(repository)
+    commit(tmp_path / "other", f"t-r1: refunds\n\n{RULE}")
+    assert ids(indexed(repository).search("negative")) == ["t-r1"]
+
+
+@pytest.mark.parametrize("by_redirect", [True, False])
+def test_the_commits_of_the_code_are_read_when_the_tracker_has_its_own_repository(repository, tmp_path, by_redirect):
+    code = Project(tmp_path / "code")
+    git(code.root, "init")
+    commit(code.root, f"t-r1: refunds\n\n{RULE}", "refunds.py")
+    if by_redirect:
+        (code.beads / "redirect").write_text(str(repository.beads))
+    environment = {} if by_redirect else {"BEADS_DIR": str(repository.beads)}
+    code.json("index", "--no-vectors", **environment)
+    assert RULE in code.run("file", "refunds.py", **environment).stdout
+    assert ids(indexed(repository).search("negative")) == ["t-r1"]

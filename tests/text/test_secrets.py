@@ -95,7 +95,7 @@ def test_ordinary_text_is_not_masked(text):
 def test_a_secret_is_masked_in_labels_and_is_no_word_to_search_for(project):
     project.write(*fillers(), ticket("t-1", "Heron", "The password is 0tter9Blue.", labels=["token=k3j4h5g6f7"]))
     shown = json.dumps(project.json("show", "t-1"))
-    assert (shown.count("[masked]"), "0tter" in shown, "k3j4" in shown) == (2, False, False)
+    assert (shown.count("[masked]"), "0tter" in shown, "k3j4" in shown) == (3, False, False)
     assert ids(project.open().search("0tter9Blue")) == []
 
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bd_related.document import Document
-from bd_related.text.judgement import is_stock
 from bd_related.text.mentions import Mentions
 from bd_related.text.passages import PASSAGE_BYTES, passages_of
+from bd_related.text.stock import is_stock
 
 
 @pytest.mark.parametrize(

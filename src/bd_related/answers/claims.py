@@ -3,10 +3,11 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from bd_related.answers.holders import highest_holder, numbers_of
 from bd_related.answers.quotes import Offer, Quoted, offer_of, quotes_of, quotes_within
-from bd_related.answers.reasons import bearing_reasons, claim_reasons, clause_in_brief, standing_of
+from bd_related.answers.reasons import TermSpans, bearing_reasons, claim_reasons, clause_in_brief, standing_of
 from bd_related.answers.render import budget_for, pointer_chars, render_answer
 from bd_related.answers.results import AnyResult, Draft, unexplained, unquoted_result
 from bd_related.answers.types import Also, Answer, Numbers, Result
@@ -62,11 +63,8 @@ def brief_of(inquiry: Inquiry, ranking: Sequence[Ranked], series: Series | None,
 
 def unasked_brief(inquiry: Inquiry, unasked: Unasked) -> Brief:
     """The brief of the hook: an outcome is quoted, and any other ticket gets one line."""
-    drafter, drafts = Drafter(inquiry), []
-    for ranked, place, note in unasked.entries:
-        result, offer = drafter.result(ranked, place, among=inquiry.view.outcome)
-        why = [note] if note else standing_of(inquiry.view, ranked)
-        drafts.append(Draft(replace(result, why=why), replace(offer, most_chars=_OUTCOME_CHARS)))
+    drafter = Drafter(inquiry)
+    drafts = [drafter.unasked(*entry, among=inquiry.view.outcome) for entry in unasked.entries]
     numbers = numbers_of(inquiry, unasked.series) if unasked.series else None
     return Brief(query_of(inquiry), drafts, [], numbers, is_worth_asking=unasked.is_worth_asking)
 
@@ -127,19 +125,14 @@ class Drafter:
 
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry, self._view, self._candidates = inquiry, inquiry.view, inquiry.candidates
-        self._spans = list(term_spans(inquiry.claim.text))
 
-    def result(
-        self,
-        ranked: Ranked,
-        place: int,
-        clause: int | None = None,
-        explain: bool = False,
-        *,
-        among: Flags | None = None,
-    ) -> Draft[Result]:
-        """A result that bears on a `clause` is strong for that alone. Only statements `among` these are quoted."""
-        offer = self._offer(ranked.row, clause, keep_ending=ranked.strong, among=among)
+    @cached_property
+    def _spans(self) -> TermSpans:
+        return list(term_spans(self._inquiry.claim.text))
+
+    def result(self, ranked: Ranked, place: int, clause: int | None, explain: bool) -> Draft[Result]:
+        """A result that bears on a `clause` is strong for that alone."""
+        offer = self._offer(ranked.row, clause, keep_ending=ranked.strong)
         if ranked.strong:
             offer = replace(offer, importance=_IMPORTANCE[min(place, PLACES - 1)], most_chars=_STRONG_CHARS)
         elif clause is not None and self._candidates.has_substance(ranked.row):
@@ -147,6 +140,13 @@ class Drafter:
         why = claim_reasons(self._inquiry, ranked, self._spans)
         result = unquoted_result(self._view, self._candidates, ranked, offer.document, why, explain=explain)
         return _off_budget_if_weak(Draft(result, offer))
+
+    def unasked(self, ranked: Ranked, place: int = 0, note: str = "", among: Flags | None = None) -> Draft[Result]:
+        """A result for the hook, without the reasons that tell an agent nothing. It quotes only `among` these."""
+        offer = self._offer(ranked.row, None, keep_ending=True, among=among)
+        why = [note] if note else standing_of(self._view, ranked)
+        result = unquoted_result(self._view, self._candidates, ranked, offer.document, why)
+        return Draft(result, replace(offer, importance=_IMPORTANCE[min(place, PLACES - 1)], most_chars=_OUTCOME_CHARS))
 
     def also(self, bearing: Bearing) -> Draft[Also]:
         offer = self._offer(bearing.row, bearing.clause, keep_ending=False)

@@ -4,19 +4,16 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
-import numpy as np
-
 from bd_related.answers.quotes import Offer, offer_of, quotes_of
 from bd_related.answers.types import Excerpt, Report, Summary
-from bd_related.index.arrays import Flags, Floats
+from bd_related.index.arrays import Flags
 from bd_related.index.view import View
+from bd_related.judge.bearing import opening_chances
+from bd_related.judge.roles import Role
 from bd_related.review.decided import Decided, all_decided
-from bd_related.text.judgement import Role
 from bd_related.times import iso, iso_or_none
 
 Order = Literal["epic", "date"]
-# Logarithms of odds: a statement that binds goes before the opening one, and that before the later ones.
-_BINDING, _EACH_LATER = 0.5, -0.2
 
 
 @dataclass(frozen=True)
@@ -93,11 +90,8 @@ def decisions_since(view: View, since: float, among: Flags, listing: Listing, wa
 
 def decision_of(view: View, decided: Decided, stressed: Flags | None = None, *, full: bool = False) -> Decision:
     """The `stressed` ones of its statements are quoted first."""
-    binding = view.snapshot.statements["role"][decided.statements] > Role.PLAIN
-    merits: Floats = _BINDING * binding + _EACH_LATER * np.arange(len(binding))
-    if stressed is not None and stressed.any():
-        merits = np.where(stressed, merits - merits[stressed].max() + 1 + _BINDING, merits)
-    offer = offer_of(view, decided.row, decided.statements, np.exp(merits))
+    chances = opening_chances(view.snapshot.statements["binding"][decided.statements] / 100)
+    offer = offer_of(view, decided.row, decided.statements, chances if stressed is None else chances + stressed)
     best, quotes = quotes_of(offer)
     if full and quotes:
         quotes = [best := _whole(best, offer)]

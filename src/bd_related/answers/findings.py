@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bd_related.answers.claims import Brief, answers_within
 from bd_related.answers.quotes import Quotable, Quoted, quotes_within
-from bd_related.answers.render import BUDGET, DATA_NOTE, heading, pointer, quotations, render_also, render_entries
+from bd_related.answers.render import BUDGET, DATA_NOTE, pointer, render_also, render_entries
 from bd_related.answers.results import Draft
 from bd_related.answers.types import Answer, Result
 from bd_related.text.harmless import quotable, single_line
@@ -54,7 +54,7 @@ def aside(entries: Sequence[tuple[str, Draft[Result]]], stale: str = "") -> str:
         for (opening, draft), quotes in zip(entries[:count], quoted, strict=False):
             result = draft.finished(quotes)
             lines += [opening] * (opening not in lines)
-            lines.append("\n  ".join([heading(result, _ASIDE_TITLE), *quotations(result.quotes)]))
+            lines.append(render_entries([result], _ASIDE_TITLE))
         return "\n".join(lines)
 
     count = min(len(entries), 2)

@@ -11,10 +11,10 @@ from bd_related.answers.reasons import clause_in_brief
 from bd_related.answers.types import Also, Excerpt, Holder, Numbers, Result, Summary
 from bd_related.index.arrays import Ints
 from bd_related.index.view import View
+from bd_related.judge.roles import Role
 from bd_related.retrieval.inquiry import Inquiry
 from bd_related.team.series.finding import Series
 from bd_related.team.series.known import Holding
-from bd_related.text.judgement import Role
 from bd_related.text.tokens import count_terms
 
 _QUOTE_CHARS = 230  # a statement that takes a number is seldom longer

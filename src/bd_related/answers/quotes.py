@@ -12,8 +12,8 @@ from bd_related.answers.types import Excerpt
 from bd_related.document import SHORT_HASH, Document
 from bd_related.index.arrays import Floats, Ints, flagged
 from bd_related.index.view import View
+from bd_related.judge.roles import Role
 from bd_related.text.harmless import quotable
-from bd_related.text.judgement import Role
 from bd_related.text.passages import Field, Passage, passages_of
 from bd_related.text.spans import Span, merged
 from bd_related.text.tokens import term_spans
@@ -21,7 +21,7 @@ from bd_related.times import iso_or_none
 
 QUOTE_CHARS = 360  # of one ticket, where nothing else shares the budget: about three sentences
 _MOST_OFFERED, _MOST_LOOKED_AT = 12, 60  # statements; some of those looked at are repeats
-_FAINT = 0.04  # a statement with less of the best one's chance is padding
+_FAINT = 0.012  # a statement with less of the best one's chance is padding
 _JOINT_CHARS, _LABEL_CHARS = 3, 10  # what the text puts between two statements, and around those of one field
 _ERASED_CHARS = len(" of 2026-01-01, since reopened")
 _LEAD = 40  # characters before the matched words, where a long statement has to be cut at the front

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bd_related.answers.types import Report, Summary
 from bd_related.document import Document
 from bd_related.index.view import View
+from bd_related.judge.roles import Role, Written, judged
 from bd_related.times import iso_or_none
 
 _FIELDS = ("close_reason", "description", "design", "acceptance_criteria", "notes")
@@ -22,12 +23,23 @@ class Section:
     erased: bool = False
 
 
+@dataclass(frozen=True)
+class Stated:
+    text: str
+    role: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedSection(Section):
+    statements: list[Stated]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Shown(Report):
     ticket: Summary
     labels: list[str]
     superseded_by: str | None
-    sections: list[Section]
+    sections: list[JudgedSection]
 
 
 def shown_of(view: View, row: int, warnings: list[str]) -> Shown:
@@ -36,7 +48,7 @@ def shown_of(view: View, row: int, warnings: list[str]) -> Shown:
         ticket=Summary.of(ticket),
         labels=list(ticket.labels),
         superseded_by=view.successor(row),
-        sections=list(sections_of(ticket)),
+        sections=_with_roles(list(sections_of(ticket))),
         warnings=warnings,
     )
 
@@ -51,3 +63,13 @@ def sections_of(ticket: Document) -> Iterator[Section]:
         yield Section(field, item.text, None, iso_or_none(item.dated), erased=True)
     yield from (Section("comment", c.text, c.author or None, iso_or_none(c.created)) for c in ticket.comments)
     yield from (Section("commit", c.message, c.short_hash, iso_or_none(c.time)) for c in ticket.commits)
+
+
+def _with_roles(sections: list[Section]) -> list[JudgedSection]:
+    texts = [Written(section.text, section.field, section.author or "") for section in sections]
+    return [
+        JudgedSection(
+            **vars(section), statements=[Stated(section.text[a:b], Role(r).name.lower()) for a, b, r, _ in said]
+        )
+        for section, said in zip(sections, judged(texts), strict=True)
+    ]

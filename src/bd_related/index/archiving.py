@@ -91,7 +91,7 @@ def _listed(snapshot: Snapshot, row: int | None, entry: Document) -> Listed:
 
 def _depth_to_recover(database: Database, state: SourceState) -> str | None:
     """Once, and again when a shallow clone has been deepened. None for no need."""
-    moved = git_stamp(state.repository) if state.repository else ""
+    moved = git_stamp(state.home.parent) if state.home else ""
     return depth_of(moved) if moved and not database.has_recovered(depth_of(moved)) else None
 
 

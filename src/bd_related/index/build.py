@@ -2,7 +2,6 @@
 
 import zlib
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -26,12 +25,11 @@ from bd_related.index.segment import (
     assemble,
     number_row,
 )
-from bd_related.text.judgement import Role, reverses
+from bd_related.judge.roles import Role, Said, Written, judged
 from bd_related.text.mentions import COVERED, REPLACES, Mentions, prefix_of
 from bd_related.text.numbers import numbers_in
 from bd_related.text.passages import Field, Passage, fields_of, model_text, without_ids
-from bd_related.text.statements import Statement, statements_of
-from bd_related.text.tokens import count_terms
+from bd_related.text.tokens import terms_of
 
 Progress = Callable[[str, int, int], None]  # a stage's name, how much of it is done, and its size
 MENTION = "mention"
@@ -47,7 +45,7 @@ _EDGES = {
     COVERED: Edge.COVERED,
 }
 _MIXERS = np.array([key_of(str(n)) | 1 for n in range(SKETCH_SIZE)], np.uint64)  # one hash function for each entry
-_FEWEST_EMBEDDED = 4  # terms; the vector of a shorter statement says no more than its words
+_FEWEST_COMPARED = 4  # terms; a shorter statement is the same as another by chance
 _U1_MAX, _U2_MAX = 2**8 - 1, 2**16 - 1
 
 
@@ -65,9 +63,13 @@ def build_segments(
 
 
 def build_segment(documents: Sequence[Document], mentions: Mentions) -> Segment:
+    masked = list(map(masked_document, documents))
+    fields = [list(fields_of(document)) for document in masked]
+    prose = (field[0] for own in fields for field in own if field[0].field >= Field.DESCRIPTION)
+    statements = iter(judged([Written(first.whole, first.field.key, first.by) for first in prose]))
     builder = _Builder(mentions)
-    for document in documents:
-        builder.add(document)
+    for document, own in zip(masked, fields, strict=True):
+        builder.add(document, own, statements)
     return builder.segment()
 
 
@@ -105,16 +107,16 @@ class _Builder:
         self._ids: list[bytes] = []
         self._records: list[bytes] = []
         self._terms: list[bytes] = []
-        self._counts: list[int] = []
         self._terms_per_statement: list[int] = []
 
-    def add(self, written: Document) -> None:
-        row, document = len(self._documents), masked_document(written)
-        fields = list(fields_of(document))
+    def add(self, document: Document, fields: list[list[Passage]], statements: Iterator[list[Said]]) -> None:
+        """Takes the next of `statements` for each field of prose."""
+        row = len(self._documents)
         passages = [passage for field in fields for passage in field]
         terms_in: dict[Field, set[bytes]] = {field: set() for field in Field}
         for field in fields:
-            terms_in[field[0].field] |= self._add_field(document, field)
+            said = next(statements) if field[0].field >= Field.DESCRIPTION else _whole_passages(field)
+            terms_in[field[0].field] |= self._add_field(document, field, said)
         for link in links_of(document, passages, self._mentions):
             self._edges.append((key_of(link.target), link.created, row, _EDGES.get(link.type, Edge.OTHER)))
         task_terms = terms_in[Field.TITLE] | terms_in[Field.DESCRIPTION] | terms_in[Field.DESIGN]
@@ -124,6 +126,10 @@ class _Builder:
     def segment(self) -> Segment:
         vocabulary = sorted(set(self._terms))
         numbers = {term: number for number, term in enumerate(vocabulary)}
+        terms = np.fromiter(map(numbers.__getitem__, self._terms), np.int64, len(self._terms))
+        statements = np.repeat(np.arange(len(self._statements)), self._terms_per_statement)
+        uses, counts = np.unique(statements * len(vocabulary) + terms, return_counts=True)
+        statements, terms = np.divmod(uses, len(vocabulary) or 1)
         tables = {
             "documents": np.array(self._documents, DOCUMENT),
             "passages": np.array(self._passages, PASSAGE),
@@ -132,37 +138,36 @@ class _Builder:
             "edges": np.array(self._edges, EDGE),
             "ids": np.frombuffer(b"".join(self._ids), np.uint8),
             "records": np.frombuffer(b"".join(self._records), np.uint8),
-            "posting_terms": np.fromiter(map(numbers.__getitem__, self._terms), np.int32, len(self._terms)),
-            "posting_statements": np.repeat(
-                np.arange(len(self._statements), dtype=np.int32), self._terms_per_statement
-            ),
-            "posting_counts": np.minimum(self._counts, _U1_MAX).astype(np.uint8),
+            "posting_terms": terms.astype(np.int32),
+            "posting_statements": statements.astype(np.int32),
+            "posting_counts": np.minimum(counts, _U1_MAX).astype(np.uint8),
         }
         return assemble(np.array(vocabulary, TYPES["terms"]), tables)
 
-    def _add_field(self, document: Document, passages: list[Passage]) -> set[bytes]:
+    def _add_field(self, document: Document, passages: list[Passage], statements: list[Said]) -> set[bytes]:
         """Adds the passages of one field with their statements. Returns its terms, but for those of a log."""
         field, whole = passages[0].field, passages[0].whole
         starts, lengths = [passage.start for passage in passages], [0] * len(passages)
         found: set[bytes] = set()
-        for start, end, role in _statements(passages):
+        for start, end, role, binding in statements:
             text = without_ids(whole[start:end], self._mentions)
-            terms = count_terms(text)
+            terms = terms_of(text)
             if field == Field.STOCK_REASON:
-                terms = Counter(term for term in terms if _is_reference(term))
-            place, length = bisect_right(starts, start) - 1, min(terms.total(), _U2_MAX)
+                terms = list(dict.fromkeys(filter(_is_reference, terms)))
+            place, length = bisect_right(starts, start) - 1, min(len(terms), _U2_MAX)
             if role != Role.LOG:
                 lengths[place] += length
                 found.update(terms)
+            role = role if terms or role < Role.PLAIN else Role.CHATTER  # a bare ID
             is_telling = field >= Field.DESCRIPTION and role >= Role.PLAIN
-            key = key_of(text) if is_telling and len(terms) >= _FEWEST_EMBEDDED else 0
-            if is_telling or field == Field.TITLE:
+            key = key_of(text) if is_telling and len(set(terms)) >= _FEWEST_COMPARED else 0
+            if field == Field.TITLE or (field >= Field.DESCRIPTION and role >= Role.CHATTER):
                 self._numbers += (number_row(number, len(self._statements)) for number in numbers_in(text))
-            turns = role > Role.PLAIN and reverses(text)
-            self._statements.append((key, len(self._passages) + place, start, end, length, role, turns))
+            self._statements.append((key, len(self._passages) + place, start, end, length, role, round(100 * binding)))
             if field == Field.LABELS and place == 0:
-                terms.update(map(label_term, document.labels))
-            self._add_postings(terms)
+                terms += map(label_term, document.labels)
+            self._terms += terms
+            self._terms_per_statement.append(len(terms))
         row, field_key = len(self._documents), key_of(whole.strip())
         for passage, length in zip(passages, lengths, strict=True):
             keys = self._text_key(document, passage), field_key
@@ -172,11 +177,6 @@ class _Builder:
     def _text_key(self, document: Document, passage: Passage) -> int:
         text = model_text(document, passage, self._mentions)
         return key_of(text) if text else 0
-
-    def _add_postings(self, terms: Counter[bytes]) -> None:
-        self._terms += terms
-        self._counts += terms.values()
-        self._terms_per_statement.append(len(terms))
 
     def _add_document(self, document: Document, task_key: int, task_sketch: Table, reason_sketch: Table) -> None:
         id, record = document.id.encode(), document.pack()
@@ -189,18 +189,10 @@ class _Builder:
         self._records.append(record)
 
 
-def _statements(passages: Sequence[Passage]) -> list[Statement]:
-    """Of one field. What is no prose has one for each passage. The notes of an app like `stale[bot]` are chatter."""
-    first = passages[0]
-    if first.field < Field.DESCRIPTION:
-        role = Role.CHATTER if first.field == Field.STOCK_REASON else Role.HEADING
-        return [Statement(passage.start, passage.end, role) for passage in passages]
-    statements = list(statements_of(first.whole))
-    if first.field == Field.DESCRIPTION and all(statement.role == Role.CHATTER for statement in statements):
-        return [statement._replace(role=Role.PLAIN) for statement in statements]  # "Fix the tests" is a task
-    if first.by.lower().endswith("[bot]"):
-        return [statement._replace(role=min(statement.role, Role.CHATTER)) for statement in statements]
-    return statements
+def _whole_passages(passages: Sequence[Passage]) -> list[Said]:
+    """What is no prose has one statement for each passage."""
+    role = Role.CHATTER if passages[0].field == Field.STOCK_REASON else Role.HEADING
+    return [Said(passage.start, passage.end, role) for passage in passages]
 
 
 def _task_passage(passages: Sequence[Passage]) -> Passage:

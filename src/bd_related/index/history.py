@@ -92,13 +92,14 @@ def load_history(cache: Path) -> History | None:
 
 
 def read_history(cache: Path, state: SourceState, tickets: Snapshot) -> History:
-    """Asks git for the commits that are new, drops those that no branch reaches any more, and saves the result.
+    """Asks git for the commits that are new, drops those that count no more, and saves the result.
 
     Raises `GitError`, and then leaves the history as it was.
     """
     from bd_related.sources import git
+    from bd_related.sources.branches import wanted_commits
 
-    root, stamp = state.repository or cache, Stamp(state.git_stamp)
+    stamp = Stamp(state.git_stamp)
     old = load_snapshot(cache / HISTORY_FILE)
     # New prefixes change what a commit names. The oldest commit of a shallow clone seems to add every file.
     if old and (
@@ -106,8 +107,12 @@ def read_history(cache: Path, state: SourceState, tickets: Snapshot) -> History:
     ):
         old = None
     known = old.ids() if old else []
-    wanted = set(git.reachable(root))
-    commits = list(git.read_commits(root, sorted(wanted.difference(known))))
+    wanted: set[str] = set()
+    commits: list[tuple[Commit, str]] = []
+    for root in state.repositories:
+        own = wanted_commits(root, cache) - wanted
+        commits += git.read_commits(root, sorted(own.difference(known)))
+        wanted |= own
     kept = np.array([hash in wanted for hash in known], bool)
     documents = [_document(commit, trailers, tickets.mentions) for commit, trailers in commits]
     segments = (*(old.segments if old else ()), *build_segments(documents, tickets.mentions))

@@ -62,13 +62,13 @@ PASSAGE = np.dtype(
 )
 STATEMENT = np.dtype(
     [
-        ("text_key", "u8"),
+        ("text_key", "u8"),  # to tell when another ticket has the same
         ("passage", "i4"),  # in which it starts
         ("start", "i4"),  # within the whole field
         ("end", "i4"),
         ("length", "u2"),
         ("role", "u1"),
-        ("reverses", "?"),
+        ("binding", "u1"),  # its chance of that, in percent
     ]
 )
 NUMBER = np.dtype(

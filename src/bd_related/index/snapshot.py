@@ -20,9 +20,7 @@ from bd_related.text.numbers import Number
 from bd_related.text.passages import passages_of
 
 # Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 16
-# Those of some 2,500 tickets. It bounds the time that embedding takes, and what a claim has to compare.
-MOST_STATEMENT_VECTORS = 50_000
+FORMAT = 17
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it
 # read cleanly.
 LINE = np.dtype([("hash", "u8"), ("key", "u8"), ("clean", "u8")])
@@ -131,8 +129,7 @@ class Snapshot:
     @cached_property
     def text_keys(self) -> Keys:
         """The key of every distinct text that should have a vector."""
-        passages = self.passages["text_key"][self.alive[self.passage_rows]]
-        keys = np.concatenate((passages, self.statements["text_key"][self.with_vectors]))
+        keys = self.passages["text_key"][self.alive[self.passage_rows]]
         return distinct(keys[keys > 0])
 
     @cached_property
@@ -140,15 +137,6 @@ class Snapshot:
         """The rows that are alive: the open ones, then the latest closed."""
         order = np.lexsort((self.documents["key"], -self.documents["created"], -self.documents["closed"]))
         return order[self.alive[order]]
-
-    @cached_property
-    def with_vectors(self) -> Flags:
-        """The statements that get a vector of their own."""
-        wanted = self.statements["text_key"] > 0
-        counts = np.bincount(self.statement_rows[wanted], minlength=len(self.alive))
-        recent = np.zeros(len(self.alive), bool)
-        recent[self.by_recency] = np.cumsum(counts[self.by_recency]) <= MOST_STATEMENT_VECTORS
-        return wanted & recent[self.statement_rows]
 
     @cached_property
     def embedded(self) -> int:
@@ -203,13 +191,6 @@ class Snapshot:
         passages, first = passages_of(self.document(row)), self.passage_starts[row]
         spans = self.statements[statements][["passage", "start", "end"]].tolist()
         return [passages[passage - first].whole[start:end] for passage, start, end in spans]
-
-    def vectors_of(self, statements: Ints) -> Ints:
-        """Each statement's place among the vectors. For one without its own, that of its passage; else -1."""
-        if self.vectors is None:
-            return np.full(len(statements), -1)
-        own = self.vectors.rows_of(self.statements["text_key"][statements])
-        return np.where(own >= 0, own, self.passage_vectors[self.statement_passages[statements]])
 
     def ids(self) -> list[str]:
         """Of every row."""

@@ -1,6 +1,6 @@
 """A view: the snapshot as it stood at one time. Every aggregate counts only what was visible then."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from bd_related.cache import key_of
 from bd_related.document import CLOSED, IN_PROGRESS, OPEN, Document, Kind
-from bd_related.index.arrays import Flags, Floats, Ints, Table, contains, distinct, sum_by
+from bd_related.index.arrays import Flags, Floats, Ints, Table, contains, distinct, run_starts, sum_by
 from bd_related.index.graph import Graph, chain_ends
 from bd_related.index.segment import Edge
 from bd_related.index.snapshot import Snapshot
-from bd_related.text.judgement import Role
+from bd_related.judge.roles import Role
 from bd_related.text.passages import Field, Passage, passages_of
+from bd_related.text.rarity import rarity
 
 PASTED_ON = 5  # tickets; a decision is seldom repeated word for word on more than a few
 _FOREVER = 1e18  # later than any time, and earlier than the infinity of a time that has not come
@@ -84,6 +85,15 @@ class View:
         """The ID of the ticket that holds in place of this one."""
         return self.snapshot.id(self.replaced_by[row][0]) if row in self.replaced_by else None
 
+    def rarity(self, terms: Sequence[bytes], uses: tuple[Ints, Ints] | None = None) -> Floats:
+        """Of some terms in this view. A query that has their visible `uses`, by term and statement, brings those."""
+        if uses is None:
+            postings = self.snapshot.postings(terms)
+            seen = self.visible_statements[postings.statement]
+            uses = postings.term[seen], postings.statement[seen]
+        firsts = run_starts(uses[0] * np.int64(self.size) + self.snapshot.statement_rows[uses[1]])
+        return rarity(terms, np.bincount(uses[0][firsts], minlength=len(terms)), self.count)
+
     def repeated(self, among: Flags) -> Flags:
         """The passages of `among` whose whole field stands, word for word, on many tickets."""
         passages = self.snapshot.passages
@@ -114,12 +124,17 @@ class View:
         return telling
 
     @cached_property
-    def outcome(self) -> Flags:
-        """The statements that tell how a closed ticket ended, and those of a record or a closed `decision`."""
+    def in_outcome(self) -> Flags:
+        """The passages that tell how a closed ticket ended, and those of a record or a closed `decision`."""
         rows = self.snapshot.passage_rows
         own_record = self.records | (self.closed & self.has_type("decision"))
         passages: Flags = (self.closed[rows] & (self.field >= Field.NOTES)) | own_record[rows]
-        return self.telling & passages[self.snapshot.statement_passages]
+        return passages
+
+    @cached_property
+    def outcome(self) -> Flags:
+        """The telling statements of those passages."""
+        return self.telling & self.in_outcome[self.snapshot.statement_passages]
 
     def statements_in(self, row: int, among: Flags | None = None) -> Ints:
         """The numbers of a row's telling statements, or of those `among` these."""

@@ -37,7 +37,8 @@ def weighted_sum(weights: Mapping[str, float], features: Mapping[str, Values]) -
 
 
 def logistic(log_odds: Values) -> Values:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    chances: Values = (1 + np.tanh(log_odds / 2)) / 2
+    return chances
 
 
 def chance_by(model: str, features: Mapping[str, float]) -> float:

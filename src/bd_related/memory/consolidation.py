@@ -5,24 +5,22 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bd_related.files import read_text
+from bd_related.judge.matter import gist_of, same_matter
+from bd_related.judge.reversal import LIKELY, announces_change, given_up, is_negated, reversal_chance
 from bd_related.memory.folder import Memory, add_notes, notes_of, remove_notes
 from bd_related.memory.selection import RULES
 from bd_related.sources.notes import OLD, REPEATS, RETIRED, REVERSED, Note, notes_in
 from bd_related.text import cues
-from bd_related.text.everyday import everydayness
-from bd_related.text.judgement import reverses
-from bd_related.text.tokens import count_terms, words_of
+from bd_related.text.tokens import words_of
 
-_SAME = 0.8  # of the weight of both notes' words
-_SAME_MATTER, _FEWEST_SHARED = 0.5, 1.5  # of an earlier note's weight; and in telling words
-_TELLING = 0.5  # the weight from which a word that one note has in place of another's makes them two
+_SURELY_SAME = 0.8  # a note leaves for this, so it takes more than even odds
+_TELLING = 0.3  # the weight from which a word that only one of two notes has makes them two
 _LEFT_FULL = 0.8  # of the limit, so that the next note does not start it again
 _ALWAYS_KEPT = 0.2  # of the limit: the latest notes, even where a person's own lines fill the file
-_GIVING_UP = cues.Cues("instead, stop using, stopped using, rather than, stattdessen")
-_REJECTED = re.compile(r"\b(?:instead of|rather than|in place of|statt|en lugar de|en vez de)\b(.*)", re.IGNORECASE)
 _CHANGE = cues.Cues(
     "now, no longer, any more, anymore, switched, back, jetzt, nicht mehr, ahora, ya no", "现在 不再 改为"
 )
+_gist = lru_cache(maxsize=4096)(gist_of)
 
 
 def consolidate(memory: Memory, most_lines: int, day: str) -> dict[str, int]:
@@ -55,15 +53,12 @@ def consolidate(memory: Memory, most_lines: int, day: str) -> dict[str, int]:
 
 
 def is_repeat(one: Note, other: Note) -> bool:
-    """Notes that differ in a number, a name, a negation or what they reject are none."""
-    ours, theirs = _weights(one.text), _weights(other.text)
-    shared = sum(weight for term, weight in ours.items() if term in theirs)
-    if one.wording != other.wording and shared < _SAME * sum((ours | theirs).values()):
+    """Notes that differ in a telling word, a number, a name, a negation or what they reject are none."""
+    ours, theirs = _gist(one.text), _gist(other.text)
+    if max(ours.rarest_beside(theirs), theirs.rarest_beside(ours)) >= _TELLING:
         return False
-    swaps_a_word = all(
-        any(w >= _TELLING and t not in b for t, w in a.items()) for a, b in ((ours, theirs), (theirs, ours))
-    )
-    return not swaps_a_word and _particulars(one.text) == _particulars(other.text)
+    is_same = one.wording == other.wording or same_matter(ours, theirs) >= _SURELY_SAME
+    return is_same and _particulars(one.text) == _particulars(other.text)
 
 
 def _overturns(other: Note, note: Note, *, is_below: bool) -> bool:
@@ -75,37 +70,10 @@ def _overturns(other: Note, note: Note, *, is_below: bool) -> bool:
 
 
 def _reverses(later: Note, earlier: Note) -> bool:
-    decided, said = _weights(earlier.text), _weights(later.text)
-    if not _is_reversal(later.text):
-        return _telling(decided) == _telling(said) != set() and _is_negated(later.text) != _is_negated(earlier.text)
-    shared = sum(weight for term, weight in decided.items() if term in said)
-    return shared >= max(_FEWEST_SHARED, _SAME_MATTER * sum(decided.values())) and not _is_variant(later, earlier)
-
-
-def _is_variant(later: Note, earlier: Note) -> bool:
-    """Two notes that each turn from something, in nearly the same words, are about two things."""
-    return _is_reversal(earlier.text) and len(_weights(earlier.text).keys() ^ _weights(later.text).keys()) == 2
-
-
-@lru_cache(maxsize=4096)
-def _is_reversal(text: str) -> bool:
-    return reverses(text) or _GIVING_UP.found_in(cues.plain_words(text))
-
-
-@lru_cache(maxsize=4096)
-def _weights(text: str) -> dict[bytes, float]:
-    terms = sorted(count_terms(text))
-    return dict(zip(terms, (1 - everydayness(terms)).tolist(), strict=True))
-
-
-def _telling(weights: dict[bytes, float]) -> set[bytes]:
-    return {term for term, weight in weights.items() if weight > 0}
-
-
-def _is_negated(text: str) -> bool:
-    return cues.NEGATION.found_in(cues.plain_words(text))
+    may_reverse = announces_change(later.text) or is_negated(later.text) != is_negated(earlier.text)
+    return may_reverse and reversal_chance(later.text, earlier.text) >= LIKELY
 
 
 def _particulars(text: str) -> tuple[object, ...]:
     names = {word.lower() for word in words_of(text)[1:] if re.search(r"[\dA-Z_/]", word)}
-    return names, _is_negated(text), _is_reversal(text), _telling(_weights(" ".join(_REJECTED.findall(text))))
+    return names, is_negated(text), announces_change(text), given_up(text)

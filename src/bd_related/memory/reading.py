@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from bd_related.judge.reversal import NEGATION
+from bd_related.judge.roles import Role, Written, judged
 from bd_related.text import cues
-from bd_related.text.judgement import Role
 from bd_related.text.secrets import masked
-from bd_related.text.statements import statements_of
 
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s")
 _ABOVE_A_RULE = re.compile(r"[^\n]*\n\s*\|[-:| ]+$", re.MULTILINE)  # as the header of a table is
@@ -23,12 +23,12 @@ _OFFER = cues.Cues(
 def standalone_statements(text: str) -> Iterator[tuple[str, Role]]:
     """With secrets masked. An item of a list of things not to do gets the line that says so; a mere option goes."""
     text = masked(text)
-    for start, end, role in statements_of(text):
-        if role < Role.PLAIN or _ABOVE_A_RULE.match(text, start):
+    for start, end, number, _ in judged([Written(text, "turn")])[0]:
+        if (role := Role(number)) < Role.PLAIN or _ABOVE_A_RULE.match(text, start):
             continue
         statement, lead = text[start:end], _lead_of(text[:start])
         words = cues.plain_words(lead)
-        if cues.NEGATION.found_in(words) or _REFUSAL.found_in(words):
+        if NEGATION.found_in(words) or _REFUSAL.found_in(words):
             yield f"{lead}: {statement}", role
         elif not _OFFER.found_in(words) and not statement.rstrip("*").endswith((":", "：")):
             yield statement, role

@@ -1,37 +1,20 @@
-"""Which statements at the end of a turn are worth keeping, with no model.
-
-Most of such a text tells what just happened. What is worth keeping is timeless and stands by itself: it says how things
-are, or must be. The weights are logarithms of odds, which `benchmarks/turns.py --fit` gives for the tuning turns.
-"""
+"""Which statements at the end of a turn are worth keeping, without the user's command."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from bd_related.judge.roles import COMMANDS, Role, chances_of, is_rule
+from bd_related.judge.weights import EVEN
 from bd_related.memory.reading import standalone_statements
-from bd_related.memory.signs import signs_of
 from bd_related.sources.notes import Note
+from bd_related.text.cues import plain_words
 from bd_related.text.harmless import single_line
-from bd_related.text.judgement import Role, is_rule
 
 DECISIONS, RULES, CAVEATS, OPEN_POINTS = SECTIONS = ("Decisions", "Rules", "Caveats", "Open points")
 MOST_OF_A_TURN = 6
-_KEPT, _LASTING = 0.0, 0.5  # from even odds on, a statement is kept
-_WEIGHTS = {
-    "length": 5.2,
-    "settles": 1.7,
-    "of_the_speaker": -1.8,
-    "reports": -1.3,
-    "addresses": -1.8,
-    "points_back": -1.3,
-    "explains_code": -1.5,
-    "limits": 0.9,
-    "is_general": 1.1,
-    "lasts": 1.8,
-    "guesses": -1.7,
-    "of_the_moment": -1.2,
-    "of_a_run": -0.9,
-    "of_the_past": -0.9,
-    "bias": 0.1,
-}
+_POINTING_BACK = ("it", "its", "that", "thats", "this", "they", "those", "these")  # which seldom makes sense alone
+_LASTING = 0.65  # the chance from which a plain fact goes into the long memory
 
 
 @dataclass(frozen=True)
@@ -43,21 +26,22 @@ class Kept:
 
 
 def selected(text: str) -> list[Kept]:
-    """Verbatim but for masked secrets, and in their order."""
+    """Verbatim but for masked secrets, and in their order. A command is kept, and what a heading calls binding."""
     statements = list(standalone_statements(text))
-    merits = [_merit(statement, role) for statement, role in statements]
-    best = sorted(range(len(merits)), key=lambda place: -merits[place])[:MOST_OF_A_TURN]
-    return [_kept(*statements[place], merits[place]) for place in sorted(best) if merits[place] >= _KEPT]
+    alone = chances_of([statement for statement, _ in statements], ["turn"] * len(statements))
+    is_announced = np.array([role for _, role in statements]) > np.maximum(alone.roles, Role.PLAIN)
+    openings = [" ".join(plain_words(statement)[:1]) for statement, _ in statements]
+    is_command = np.array([opening in COMMANDS for opening in openings], bool)
+    chances = np.maximum(alone.lasts / (1 + np.isin(openings, _POINTING_BACK) / 2), EVEN * (is_announced | is_command))
+    best = np.argsort(-chances, kind="stable")[:MOST_OF_A_TURN]
+    places: list[int] = sorted(best.tolist())
+    return [_kept(*statements[place], chances[place]) for place in places if chances[place] >= EVEN]
 
 
-def _merit(statement: str, role: Role) -> float:
-    return sum(_WEIGHTS[name] * value for name, value in signs_of(statement, role).items())
-
-
-def _kept(statement: str, role: Role, merit: float) -> Kept:
+def _kept(statement: str, role: Role, chance: float) -> Kept:
     """An open point is soon closed, and a plain fact has to be a clear case."""
-    lasting = role != Role.OPEN and (role > Role.PLAIN or is_rule(statement) or merit >= _LASTING)
-    return Kept(Note(_section(statement, role), single_line(statement)), lasting)
+    lasting = role != Role.OPEN and (role > Role.PLAIN or is_rule(statement) or chance >= _LASTING)
+    return Kept(Note(_section(statement, role), single_line(statement)), bool(lasting))
 
 
 def _section(statement: str, role: Role) -> str:

@@ -7,11 +7,10 @@ import numpy as np
 
 from bd_related import limits
 from bd_related.errors import BdRelatedError
-from bd_related.index.arrays import Floats, Ints, max_by
+from bd_related.index.arrays import Floats, max_by
 from bd_related.index.view import View
 from bd_related.judge.bearing import ASK
 from bd_related.retrieval.candidates import Candidates, search_candidates
-from bd_related.retrieval.matches import relative
 from bd_related.retrieval.overlap import ClauseWords
 from bd_related.retrieval.query import Claim, Search
 from bd_related.retrieval.ranker import PLACES
@@ -19,7 +18,6 @@ from bd_related.retrieval.search import search_of
 from bd_related.retrieval.signals.words import statement_shares
 
 _OF_A_SEARCH = ("bm25", "passage", "title")  # its other signals added nothing, with each tracker left out in turn
-_SHARE_FLOOR = 0.05  # so that a ticket's best statement is no perfect match when it has next to nothing
 
 
 @dataclass(frozen=True)
@@ -63,15 +61,3 @@ def ask_of(view: View, claim: Claim, words: ClauseWords, for_claim: Floats, type
     shared = words.weights @ np.array([term in search.terms for term in claim.terms], float)
     clause = int(np.argmax(shared)) if shared.any() else None
     return Ask(typed, search, clause, shares, replace(plain, profile=ASK, signals=signals))
-
-
-def search_features(view: View, ask: Ask, statements: Ints) -> dict[str, Floats]:
-    """How much of the search each of one ticket's statements has."""
-    shares = ask.shares[statements]
-    in_passage = ask.search.passage_words[view.snapshot.statement_passages[statements]]
-    return {
-        "search_words": shares,
-        "most_search_words": shares / (shares.max() + _SHARE_FLOOR),
-        "passage_search_words": relative(in_passage, np.ones(len(statements), bool)),
-        "after_search_words": np.append(0, shares[:-1] * (np.diff(statements) == 1)),
-    }

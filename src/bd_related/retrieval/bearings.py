@@ -28,12 +28,12 @@ class Bearing:
 
 def bearings_of(view: View, pairs: Pairs, models: Models) -> list[Bearing]:
     """The likeliest first."""
-    chances = clause_chances(models, pairs.features, vectors=pairs.with_vectors)
+    chances = clause_chances(models, pairs.features)
     rows = view.snapshot.statement_rows[pairs.statement]
     totals = np.round(sum_by(rows, chances, view.size), _DIGITS)
     likely = np.flatnonzero(totals > 0)
     best = likely[np.lexsort((view.snapshot.documents["key"][likely], -totals[likely]))][:_MOST_BEARINGS]
-    threshold = strong_bearing(models, vectors=pairs.with_vectors)
+    threshold = strong_bearing(models)
     bearings = []
     for row, overturns in latest_first(view, best.tolist(), totals):
         chance = float(max(totals[row], totals[row if overturns is None else overturns]))

@@ -12,10 +12,10 @@ from bd_related.index.arrays import Flags, Floats
 from bd_related.index.resolve import OTHER_ID, renamed_rows
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
+from bd_related.judge.roles import Role
 from bd_related.retrieval.cosines import estimate, task_cosines
 from bd_related.retrieval.matches import FIELD_WEIGHTS, Matches, relative
 from bd_related.retrieval.query import Claim, Clause
-from bd_related.text.judgement import Role
 from bd_related.text.passages import Field
 from bd_related.text.tokens import count_terms
 from bd_related.times import HOUR, iso

@@ -1,8 +1,7 @@
-"""The one pipeline of a claim. The hook, `ask`, the board, why-not, the duplicate check and `eval` all go through it."""
+"""The one pipeline of a claim. The hook, `ask`, the board, why-not, the duplicate check and `eval` go through it."""
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,21 +9,14 @@ from bd_related.index.arrays import Flags, Floats, Ints, contains
 from bd_related.index.view import View
 from bd_related.judge.bearing import ASK, ASK_QUOTE, QUOTE, quote_chances, ticket_scores
 from bd_related.judge.weights import Models, shipped_models
-from bd_related.retrieval.asking import Ask, ask_of, search_features
+from bd_related.retrieval.asking import Ask, ask_of
 from bd_related.retrieval.bearings import Bearing, bearings_of
 from bd_related.retrieval.candidates import claim_candidates
 from bd_related.retrieval.overlap import ClauseWords, clause_words
 from bd_related.retrieval.pairs import Pairs, pairs_of
 from bd_related.retrieval.query import Claim
-from bd_related.retrieval.quoting import quote_features
+from bd_related.retrieval.quoting import Judged, quote_features, search_features
 from bd_related.retrieval.ranker import PLACES, Ranked, rank
-
-
-class Judged(NamedTuple):
-    """Some statements of one ticket, each with its chance to be the one that the reader needs."""
-
-    statements: Ints
-    chances: Floats
 
 
 class Inquiry:
@@ -59,7 +51,7 @@ class Inquiry:
         return bearings_of(self.view, self.pairs(ranking), self.models)
 
     def judged(self, row: int, clause: int | None = None, among: Flags | None = None) -> Judged:
-        """A ticket's statements for the whole claim, or for one clause; if it can, without those of the claim itself."""
+        """A ticket's statements for the claim or one clause; if there are others, without those of the claim."""
         statements, keys = self.view.statements_in(row, among), self.view.snapshot.statements["text_key"]
         own_keys = keys[[clause.statement for clause in self.claim.clauses]]
         is_news = ~contains(own_keys[own_keys > 0], keys[statements])
@@ -79,7 +71,7 @@ class Inquiry:
 
     def ask_features(self, ask: Ask, statements: Ints) -> dict[str, Floats]:
         features = quote_features(self.view, self.claim, self.words, statements, ask.clause)
-        return features | search_features(self.view, ask, statements)
+        return features | search_features(self.view, ask.search, statements, ask.shares[statements])
 
     def judged_for(self, ask: Ask, row: int) -> Judged:
         statements = self.view.statements_in(row)

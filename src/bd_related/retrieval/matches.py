@@ -9,11 +9,11 @@ from bd_related.index.snapshot import Postings
 from bd_related.index.view import View
 from bd_related.text.everyday import everydayness
 from bd_related.text.passages import Field
+from bd_related.text.rarity import idf
 
 FIELD_WEIGHTS = np.array([3.0 if field == Field.TITLE else 1.0 for field in Field])  # chosen on the goldsets
 _K1, _B = 1.2, 0.75  # the usual values: Robertson and Zaragoza, "BM25 and Beyond", 2009
 _LENGTH_FLOOR = 10  # terms added to every length, so that a title alone does not win by being short
-_SMALLEST_TRACKER = 30
 
 
 class Matches:
@@ -44,12 +44,7 @@ class Matches:
         self.passage_lengths: Floats = view.snapshot.passages["length"].astype(np.float64)
         self.lengths = view.per_row(self.passage_lengths * FIELD_WEIGHTS[view.field] * counted)
         self.everydayness = everydayness(terms)
-        # A handful of tickets cannot tell rare words from common ones: they count as the start of a larger tracker,
-        # in which half of the tickets use a word such as "add" or "make".
-        size = max(view.count, _SMALLEST_TRACKER)
-        expected = np.maximum(self.rows_with, self.everydayness**2 * _SMALLEST_TRACKER / 2)
-        # Positive even for a term in every ticket, so that a match always beats a non-match.
-        self.idf: Floats = np.log((size + 1) / (expected + 0.5))
+        self.idf = idf(self.everydayness, self.rows_with, view.count)
 
     def per_row(self, pair_values: Floats) -> Floats:
         return sum_by(self.row, pair_values, self._view.size)

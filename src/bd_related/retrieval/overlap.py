@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bd_related.index.arrays import Floats, Ints, distinct, flagged, run_starts
+from bd_related.index.arrays import Floats, Ints, distinct, flagged
 from bd_related.index.view import View
 from bd_related.retrieval.query import Claim
 
-_SMALLEST_TRACKER = 30
-_EVERYDAY_DISCOUNT = 0.6  # of the rarity of the commonest words
 _TITLE_SHARE = 0.6  # a word in a ticket's title counts so much for each of its statements
 MASS_FLOOR = 0.3  # added to a clause's weight, so that two common words are no perfect match
 _LENGTH_FLOOR, _USUAL_LENGTH, _LENGTH_POWER = 15, 30, 0.3  # a long statement matches more by chance
@@ -32,21 +30,8 @@ class ClauseWords:
         return mass
 
 
-def rarity_of(view: View, use_term: Ints, use_statement: Ints, everydayness: Floats) -> Floats:
-    """Of some terms: 1 for one that a single ticket uses, and 0 for one that all use.
-
-    The uses are in the order of postings, where those of one term in one ticket stand together.
-    """
-    firsts = run_starts(use_term * np.int64(view.size) + view.snapshot.statement_rows[use_statement])
-    rows_with = np.bincount(use_term[firsts], minlength=len(everydayness))
-    size = max(view.count, _SMALLEST_TRACKER) + 1
-    rarity: Floats = np.log(size / np.maximum(rows_with, 1)) / np.log(size) * (1 - _EVERYDAY_DISCOUNT * everydayness)
-    return rarity
-
-
 def clause_words(view: View, claim: Claim) -> ClauseWords:
-    matches = claim.matches
-    rarity = rarity_of(view, matches.use_term, matches.use_statement, matches.everydayness)
+    rarity = view.rarity(claim.terms, (claim.matches.use_term, claim.matches.use_statement))
     has = np.zeros((len(claim.clauses), len(claim.terms)), bool)
     for place, clause in enumerate(claim.clauses):
         has[place, clause.terms] = True
@@ -60,8 +45,8 @@ def terms_in(claim: Claim, places: Ints, wanted: Ints) -> Floats:
     `places` says where each use of a term is: in which statement, passage or row.
     """
     ordered = distinct(wanted)
-    is_wanted = flagged(ordered, max(places.max(initial=0), ordered.max(initial=0)) + 1)
-    uses = np.flatnonzero(is_wanted.take(places))
+    is_wanted = flagged(ordered, ordered.max(initial=0) + 2)  # the last stands for all later places
+    uses = np.flatnonzero(is_wanted.take(places, mode="clip"))
     found = np.zeros((len(claim.terms), len(ordered)))
     found[claim.matches.use_term[uses], np.searchsorted(ordered, places[uses])] = 1
     matrix: Floats = found if np.array_equal(ordered, wanted) else found[:, np.searchsorted(ordered, wanted)]

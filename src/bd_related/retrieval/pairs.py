@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bd_related.index.arrays import Flags, Floats, Ints, distinct, flagged, sum_by
-from bd_related.index.vectors import Matrix, Vectors
+from bd_related.index.arrays import Flags, Floats, Ints, distinct, sum_by
 from bd_related.index.view import View
-from bd_related.retrieval.cosines import enough, estimate
+from bd_related.judge.roles import Role
 from bd_related.retrieval.overlap import (
     ClauseWords,
     length_damping,
@@ -18,42 +17,21 @@ from bd_related.retrieval.overlap import (
     with_titles,
 )
 from bd_related.retrieval.query import Claim
-from bd_related.text.judgement import Role
 from bd_related.text.passages import Field
 from bd_related.times import HOUR
 
-# For each clause: the statements that its words propose, the passages that its vector proposes, and the pairs kept.
-_BY_WORDS, _BY_VECTOR, _KEPT_BY_WORDS, _KEPT_BY_VECTOR = 25, 5, 15, 10
+_PROPOSED, _KEPT = 25, 15  # for each clause: the statements that its words propose, and the pairs kept
 _FAINT = 0.05  # the weight of a term that more than a quarter of the tickets use; it proposes nothing
-_MOST_PASSAGES = 20_000  # that vectors propose from: those of the open and the latest closed tickets
-_CENTRING = 0.5  # so much of what all passages share is taken out of each vector
-_CENTRE_SAMPLE = 1000  # passages from which that is estimated
 _LONG_STATEMENT, _LONG_CLAUSE = 40, 14  # terms, past which length says no more
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Parallel arrays. `clause` is a place in the claim's clauses."""
+    """The pairs of one claim, as parallel arrays. `clause` is a place in the claim's clauses."""
 
     clause: Ints
     statement: Ints
     features: Mapping[str, Floats]
-    with_vectors: bool
-
-
-@dataclass(frozen=True)
-class _Meaning:
-    """The clauses' centred vectors, and how their cosines with the tracker's passages are spread."""
-
-    vectors: Vectors
-    centre: Matrix
-    clauses: Matrix
-    mean: Floats
-    deviation: Floats
-    proposed: Ints  # passages
-
-    def cosines(self, places: Ints) -> Floats:
-        return np.asarray(self.clauses @ _unit(self.vectors.take(places) - self.centre).T, np.float64)
 
 
 def pairs_of(view: View, claim: Claim, words: ClauseWords, lag: Floats, covering: Flags) -> Pairs:
@@ -62,26 +40,19 @@ def pairs_of(view: View, claim: Claim, words: ClauseWords, lag: Floats, covering
     usable = view.telling & claim.allowed[snapshot.statement_rows]
     shown = usable & covering[snapshot.statement_rows]
     usable &= ~shown
-    meaning = _meaning(view, claim)
     proposed = shown.copy()
     proposed[_proposed_by_words(view, claim, words, usable)] = True
-    if meaning:
-        proposed |= usable & flagged(meaning.proposed, len(view.field))[snapshot.statement_passages]
     statements = np.flatnonzero(proposed)
     shown = shown[statements]
 
     features, alike = _word_features(view, claim, words, statements, shown, covering)
     features |= _clause_features(view, claim) | _statement_features(view, claim, statements, lag)
-    kept = _best_of_each(alike * ~shown, _KEPT_BY_WORDS)
-    if meaning:
-        by_vectors, cosines = _vector_features(view, claim, meaning, statements, shown, alike)
-        features |= by_vectors
-        kept |= _best_of_each((cosines + 1) * ~shown, _KEPT_BY_VECTOR)
+    kept = _best_of_each(alike * ~shown, _KEPT)
     clause, column = np.nonzero(kept)
     flat = {
         name: np.broadcast_to(values, kept.shape)[clause, column].astype(float) for name, values in features.items()
     }
-    return Pairs(clause, statements[column], flat, meaning is not None)
+    return Pairs(clause, statements[column], flat)
 
 
 def _proposed_by_words(view: View, claim: Claim, words: ClauseWords, usable: Flags) -> Ints:
@@ -94,7 +65,7 @@ def _proposed_by_words(view: View, claim: Claim, words: ClauseWords, usable: Fla
         own = np.flatnonzero((weights > 0)[terms])
         found = distinct(statements[own])
         scores = sum_by(np.searchsorted(found, statements[own]), weights[terms[own]] / damping[own], len(found))
-        proposed.append(found[_best_of_each(scores[None], _BY_WORDS)[0]])
+        proposed.append(found[_best_of_each(scores[None], _PROPOSED)[0]])
     return np.concatenate(proposed)
 
 
@@ -148,10 +119,10 @@ def _statement_features(view: View, claim: Claim, statements: Ints, lag: Floats)
     fields, settled = view.field[table["passage"]], (view.closed | view.records)[rows]
     return {
         "settled": settled,
-        "outcome": (settled & (fields >= Field.NOTES)) | view.records[rows],
+        "outcome": view.in_outcome[table["passage"]],
         "commit": fields == Field.COMMIT,
         "description": fields == Field.DESCRIPTION,
-        "binding": table["role"] > Role.PLAIN,
+        "binding": np.sqrt(table["binding"] / 100),
         "open_point": table["role"] == Role.OPEN,
         "length": np.log1p(np.minimum(table["length"], _LONG_STATEMENT).astype(float)),
         "lag": 2 * lag[rows],
@@ -161,64 +132,3 @@ def _statement_features(view: View, claim: Claim, statements: Ints, lag: Floats)
         "tracker_size": np.log([view.count]) / 6,
         "bias": np.ones(1),
     }
-
-
-def _meaning(view: View, claim: Claim) -> _Meaning | None:
-    """None until the clauses have their vectors, and enough of the tracker does."""
-    snapshot, vectors = view.snapshot, view.snapshot.vectors
-    if vectors is None or claim.cosines is None:
-        return None
-    clauses = np.array([clause.statement for clause in claim.clauses])
-    places = snapshot.vectors_of(clauses)
-    awaited = snapshot.with_vectors[clauses] & (vectors.rows_of(snapshot.statements["text_key"][clauses]) < 0)
-    prose = view.visible & (view.field >= Field.DESCRIPTION) & claim.allowed[snapshot.passage_rows]
-    known = prose & (snapshot.passage_vectors >= 0)
-    if awaited.any() or (places < 0).any() or not enough(known, prose):
-        return None
-    passages = np.flatnonzero(known)
-    if len(passages) > _MOST_PASSAGES:
-        latest = np.where(view.closed, view.last_active, np.inf)[snapshot.passage_rows[passages]]
-        passages = passages[np.argsort(-latest, kind="stable")[:_MOST_PASSAGES]]
-    stored = snapshot.passage_vectors[passages]
-    step = max(len(stored) // _CENTRE_SAMPLE, 1)  # vectors are in the order of their keys, so this is a fair sample
-    centre = _CENTRING * vectors.take(np.sort(stored)[::step]).mean(axis=0, dtype=np.float64).astype(np.float32)
-    asking = _unit(vectors.take(places) - centre)
-    # For a unit vector v, the length of v - centre follows from its product with the centre; so one pass does it all.
-    against = np.vstack((asking, centre))
-    products = np.concatenate([against @ block.T for block in vectors.blocks(stored)], axis=1)
-    lengths = np.sqrt(1 - 2 * products[-1] + centre @ centre)
-    cosines = ((products[:-1] - (asking @ centre)[:, None]) / lengths).astype(np.float64)
-    proposed = passages[_best_of_each(cosines, _BY_VECTOR).any(axis=0)]
-    spread = cosines.mean(axis=1, keepdims=True), np.maximum(cosines.std(axis=1, keepdims=True), _FAINT)
-    return _Meaning(vectors, centre, asking, *spread, proposed)
-
-
-def _vector_features(
-    view: View, claim: Claim, meaning: _Meaning, statements: Ints, shown: Flags, alike: Floats
-) -> tuple[dict[str, Floats], Floats]:
-    """Also gives the cosine of each pair. Where a ticket has no vector yet, its words speak for it."""
-    snapshot = view.snapshot
-
-    def cosines_with(places: Ints) -> Floats:
-        cosines, known = meaning.cosines(places), np.broadcast_to(places >= 0, alike.shape)
-        if known.all():
-            return cosines
-        return np.where(known, cosines, estimate(cosines.ravel(), known.ravel(), alike.ravel()).reshape(alike.shape))
-
-    cosines = cosines_with(snapshot.vectors_of(statements))
-    others = max(len(claim.clauses) - 1, 1)
-    task_cosines = np.zeros(view.size) if claim.cosines is None else claim.cosines
-    return {
-        "meaning": (cosines - meaning.mean) / meaning.deviation / 5,
-        "passage_meaning": cosines_with(snapshot.passage_vectors[snapshot.statement_passages[statements]]),
-        "task_meaning": task_cosines[snapshot.statement_rows[statements]],
-        "meaning_of_best": cosines.max(axis=1, initial=0, keepdims=True),
-        "meaning_covered": cosines[:, shown].max(axis=1, initial=0, keepdims=True),
-        "meaning_to_other_clauses": (cosines.sum(axis=0) - cosines) / others,
-        "clause_like_others": ((meaning.clauses @ meaning.clauses.T).sum(axis=1, keepdims=True) - 1) / others,
-    }, cosines
-
-
-def _unit(matrix: Matrix) -> Matrix:
-    unit: Matrix = matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-6)
-    return unit

@@ -62,5 +62,4 @@ class Search(Query):
     passage_words: Floats  # BM25 within each passage, where words that stand together count
     cosines: Floats  # of each passage with the text; 0 where it is not known
     closeness: Floats | None  # of each passage in meaning; None without vectors
-    statement_closeness: Floats | None  # for each passage, that of its closest statement
     embedded: Flags  # the passages whose closeness is known

@@ -8,7 +8,7 @@ import numpy as np
 from bd_related import limits
 from bd_related.cache import key_of
 from bd_related.errors import BdRelatedError
-from bd_related.index.arrays import Flags, Floats, flagged, max_by
+from bd_related.index.arrays import Flags, Floats, flagged
 from bd_related.index.segment import Edge
 from bd_related.index.snapshot import Postings
 from bd_related.index.vectors import Matrix
@@ -25,8 +25,6 @@ _MOST_READ, _MOST_HIGHLIGHTED = 30, 50  # words whose other forms are looked for
 # Of the words that might be names, only the first few are looked up, and only under the shortest prefixes.
 _MOST_NAMES, _MOST_PREFIXES = 20, 3
 _PASSAGE_DAMPING, _USUAL_PASSAGE = 0.3, 80  # BM25 with k1 = 0.6 and b = 0.5, chosen on the goldsets; a length in terms
-_PROMISING = 300  # passages by meaning, and as many by words, whose single statements are compared
-_MOST_AHEAD = 1.0  # of a statement over its passage; in a tiny tracker the unit below can be next to nothing
 _CLOSENESS_UNIT = 5  # standard deviations above the mean, so that one set of weights serves every model
 
 
@@ -58,9 +56,7 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
     term_weights = np.ones(len(terms) + len(ids))
     with_the_name = _with_the_name(view, text, terms, matches)
     vector = _vector_of(view, text, embed) if with_the_name is None else None  # to a model, a hash means nothing
-    passage_words = _passage_words(matches)
     cosines, embedded = _cosines(view, vector)
-    closeness, statement_closeness = _closeness(view, vector, cosines, embedded, passage_words)
     return Search(
         text=text,
         terms=terms,
@@ -77,10 +73,9 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
         asked_for=asked_for & allowed,
         with_the_name=with_the_name,
         bm25=relative(matches.bm25(term_weights), allowed),
-        passage_words=passage_words,
+        passage_words=_passage_words(matches),
         cosines=cosines,
-        closeness=closeness,
-        statement_closeness=statement_closeness,
+        closeness=_closeness(cosines, embedded) if embedded.any() else None,
         embedded=embedded,
     )
 
@@ -140,28 +135,10 @@ def _cosines(view: View, vector: Matrix | None) -> tuple[Floats, Flags]:
     return cosines, known
 
 
-def _closeness(
-    view: View, vector: Matrix | None, cosines: Floats, known: Flags, words: Floats
-) -> tuple[Floats | None, Floats | None]:
-    """How far each passage's cosine stands out from the others, and how far that of its closest statement does."""
-    snapshot = view.snapshot
-    if snapshot.vectors is None or vector is None:
-        return None, None
-    promising = known & (_highest(np.where(known, cosines, -1.0)) | _highest(words))
-    statements = np.flatnonzero(promising[snapshot.statement_passages] & view.telling)
-    by_statement = snapshot.vectors.dot(snapshot.vectors_of(statements), vector)
-    passages = snapshot.statement_passages[statements]  # one with no such statement, as a bare title, stands for itself
-    best = np.where(flagged(passages, len(known)), max_by(passages, by_statement, len(known)), cosines)
-    mean, unit = cosines[known].mean(), _CLOSENESS_UNIT * max(cosines[known].std(), 1e-3)
-    closeness = known * (cosines - mean) / unit
-    return closeness, np.minimum(known * (best - mean) / unit, closeness + _MOST_AHEAD)
-
-
-def _highest(values: Floats) -> Flags:
-    """Those that tie with the last are left out, so that the order of rows does not matter."""
-    last = np.sort(values)[-_PROMISING - 1] if len(values) > _PROMISING else -np.inf
-    highest: Flags = values > last
-    return highest
+def _closeness(cosines: Floats, known: Flags) -> Floats:
+    """How far each passage's cosine stands out from the others."""
+    closeness: Floats = known * (cosines - cosines[known].mean()) / (_CLOSENESS_UNIT * max(cosines[known].std(), 1e-3))
+    return closeness
 
 
 def _id_shaped_names(view: View, text: str, terms: list[bytes]) -> Iterator[tuple[int, str]]:

@@ -10,12 +10,11 @@ import numpy as np
 
 from bd_related.index.view import View
 from bd_related.retrieval.query import Claim, Search
-from bd_related.text.everyday import everydayness
+from bd_related.text.everyday import EVERYDAY, everydayness
 from bd_related.text.tokens import count_terms, is_unspaced, term_spans
 
 _TAG = re.compile(r"\s*(?:(?:\[[^\]]*\]|【[^】]*】)\s*|[\w-]+(?:\([^)]*\))?!?[:：]\s*)*")  # "[ui]", "fix(ui):"
 _ENOUGH = 0.85  # one technical word, or a few ordinary ones
-_EVERYDAY = 0.3  # from here on a word is everyday: "implement" is, and "migration" is not
 _MOST_OF_A_SEARCH = 0.6
 
 
@@ -38,7 +37,7 @@ def search_has_substance(search: Search, row: int) -> bool:
     """Not if one everyday word is all that was found of it."""
     matches = search.matches
     found = matches.term[matches.row == row]
-    if len(found) != 1 or matches.everydayness[found[0]] < _EVERYDAY:
+    if len(found) != 1 or matches.everydayness[found[0]] < EVERYDAY:
         return True
     return bool(matches.idf[found[0]] >= _MOST_OF_A_SEARCH * matches.idf.sum())
 
@@ -57,5 +56,5 @@ def _terms_in_order(title: str) -> list[bytes]:
 def _shared_opening(ours: list[bytes], theirs: list[bytes]) -> list[bytes]:
     """Up to its last everyday word, and only where both titles go on to say something else."""
     opening = [term for term, _ in takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False))]
-    everyday = np.flatnonzero(everydayness(opening) >= _EVERYDAY)
+    everyday = np.flatnonzero(everydayness(opening) >= EVERYDAY)
     return opening[: everyday[-1] + 1] if len(everyday) and len(opening) < min(len(ours), len(theirs)) else []

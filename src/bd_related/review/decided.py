@@ -11,7 +11,7 @@ from bd_related.cache import key_of
 from bd_related.index.arrays import Flags, Ints, flagged
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
-from bd_related.text.judgement import Role
+from bd_related.judge.roles import Role
 from bd_related.text.passages import Field
 
 _ANNOUNCES = re.compile(r"\W*(?:decided|decision)\b", re.IGNORECASE)
@@ -51,12 +51,12 @@ def all_decided(view: View) -> list[Decided]:
 def decided_in(view: View, row: int, telling: Flags) -> list[Decided]:
     """The oldest first. With no usable close reason, a closed ticket's last comment or its notes stand in for one."""
     snapshot = view.snapshot
-    numbers = np.arange(*snapshot.statement_starts[row : row + 2])
-    numbers = numbers[telling[numbers]]
+    numbers = view.statements_in(row, telling)
     passages = snapshot.passages[snapshot.statement_passages[numbers]]
     fields, keys = passages["field"], passages["field_key"]
     found = {key: Decided(row, numbers[keys == key], time) for key, time in _announced(view, row, numbers)}
-    outcome = view.records[row] | (view.closed[row] & (fields >= Field.NOTES) & (fields != Field.COMMIT))
+    outcome = view.in_outcome[snapshot.statement_passages[numbers]] & (fields != Field.COMMIT)
+    outcome &= view.records[row] | (fields >= Field.NOTES)  # the task of a `decision` is the last resort
     if (is_reason := outcome & (fields == Field.CLOSE_REASON)).any():
         found[keys[is_reason][0]] = Decided(row, numbers[is_reason], float(view.last_active[row]))
     elif outcome.any() and not found:

@@ -6,17 +6,21 @@ from enum import IntEnum
 
 import numpy as np
 
-from bd_related.index.arrays import Flags, Table, max_by, sum_by
+from bd_related.index.arrays import Table, max_by, sum_by
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
-from bd_related.retrieval.reversals import reverses
+from bd_related.judge.reversal import SURE, announces_change
+from bd_related.judge.roles import Role, is_rule
+from bd_related.retrieval.reversals import reverses_outcome
 from bd_related.review.decided import Decided
 from bd_related.text import cues
-from bd_related.text.judgement import Role, is_rule, leaves_open
-from bd_related.text.passages import Field
 from bd_related.text.tokens import count_terms
 from bd_related.times import HOUR
 
+_EXCEPTION = cues.Cues(
+    "except, an exception to, as an exception, only exception, exempt, unless, außer, excepto, sauf, кроме", "例外 除外"
+)
+_NONE = cues.Cues("nothing, none, no open, no remaining, nichts, nada, rien, ничего")  # is left open
 _CUE_REACH = 6  # words before a number
 _EARLIER_TRIED = 2  # tickets whose outcome shares the most words with a reversal
 
@@ -42,7 +46,6 @@ class Risk:
 class Risks:
     def __init__(self, view: View) -> None:
         self._view, snapshot = view, view.snapshot
-        self._in_outcome: Flags = view.telling & (view.field >= Field.NOTES)[snapshot.statement_passages]
         superseded = ((old, new) for old, (new, how) in view.replaced_by.items() if how == Edge.SUPERSEDES)
         self._replaced = {new: old for old, new in superseded if view.has_reason[old] or view.records[old]}
         pointing = view.graph.of(Edge.DISCOVERED, Edge.MENTION, Edge.BLOCKS, Edge.OTHER)
@@ -71,18 +74,20 @@ class Risks:
         view, snapshot = self._view, self._view.snapshot
         if decided.row in self._replaced:
             yield Risk(Weight.REVERSAL, f"reverses {snapshot.id(self._replaced[decided.row])}", -1)
-        for number in decided.statements[snapshot.statements["reverses"][decided.statements]].tolist():
-            for earlier in self._earlier_like(decided, texts[number]):
-                if view.closed[decided.row] and reverses(view, decided.row, earlier, is_shown=False):
+        changes = {
+            number: text for number, text in texts.items() if view.closed[decided.row] and announces_change(text)
+        }
+        for number, text in changes.items():
+            change, subject = snapshot.mentions.take(text)[0], snapshot.document(decided.row).title
+            for earlier in self._earlier_like(decided, change):
+                if reverses_outcome(view, change, subject, earlier) >= SURE:
                     yield Risk(Weight.REVERSAL, f"may reverse {snapshot.id(earlier)}", number)
 
     def _earlier_like(self, decided: Decided, text: str) -> list[int]:
-        view, snapshot = self._view, self._view.snapshot
-        terms = sorted(count_terms(snapshot.mentions.take(text)[0]))
+        view, snapshot, terms = self._view, self._view.snapshot, sorted(count_terms(text))
         postings = snapshot.postings(terms)
-        rarity = 1 / np.log(2 + np.bincount(postings.term, minlength=len(terms)))
-        hits = self._in_outcome[postings.statement]
-        by_statement = sum_by(postings.statement[hits], rarity[postings.term[hits]], len(self._in_outcome))
+        hits = view.outcome[postings.statement]
+        by_statement = sum_by(postings.statement[hits], view.rarity(terms)[postings.term[hits]], len(view.outcome))
         found = np.flatnonzero(by_statement)
         scores = max_by(snapshot.statement_rows[found], by_statement[found], view.size)
         scores *= view.closed & (view.last_active < decided.time) & ~view.only(decided.row)
@@ -120,7 +125,11 @@ class Risks:
     def _open_points(self, decided: Decided, texts: dict[int, str]) -> Iterator[Risk]:
         snapshot = self._view.snapshot
         roles = snapshot.statements["role"]
-        points = [number for number, text in texts.items() if roles[number] == Role.OPEN and _is_still_open(text)]
+        points = [
+            number
+            for number, text in texts.items()
+            if roles[number] == Role.OPEN and not _NONE.found_in(cues.plain_words(text))
+        ]
         from_there = " ".join(text for number, text in texts.items() if points and number >= points[0])
         named = set(snapshot.mentions.take(from_there)[1]) - {snapshot.id(decided.row)}
         if points and not named and not self._followed_up[decided.row]:
@@ -128,19 +137,14 @@ class Risks:
 
     def _rules(self, decided: Decided, texts: dict[int, str]) -> Iterator[Risk]:
         for number, text in texts.items():
-            if cues.EXCEPTION.found_in(cues.plain_words(text)):
+            if _EXCEPTION.found_in(cues.plain_words(text)):
                 yield Risk(Weight.RULE, "states an exception", number)
             elif is_rule(text):
                 yield Risk(Weight.RULE, "states a rule", number)
 
 
-def _is_still_open(text: str) -> bool:
-    """A statement without a cue of its own is open by the heading above it."""
-    return leaves_open(text) or not cues.OPEN.found_in(cues.plain_words(text))
-
-
 def _takes(text: str, written: str) -> bool:
-    """Rather than cite it."""
+    """Whether a statement takes the number `written` for itself, rather than cite it."""
     before = cues.plain_words(text.partition(written)[0])[-_CUE_REACH:]
     near = before[-_CUE_REACH // 2 :]
     opens_the_sentence = before == near

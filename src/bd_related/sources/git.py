@@ -1,9 +1,9 @@
-"""The commits of `HEAD` and the local branches. Git is only ever read, and never reaches a network."""
+"""The commits of the local branches and of every worktree. Git is only ever read, and never reaches a network."""
 
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from bd_related import limits
@@ -21,8 +21,10 @@ _SETTINGS = ("-c", "log.showSignature=false", "-c", "protocol.allow=never", "-c"
 # The most that this clone can tell. Renames need the files' contents, and names need trees.
 _DETAILS = (("--name-status", "--no-relative", "-M", "-l100"), ("--name-status", "--no-relative", "-M100%"), ())
 _FORMAT = "--format=%x00%x00%H %at %ct%n%B"  # two zero bytes occur nowhere else in the output
+# Attribution, or a label whose value is no prose but an ID or an address. "Follow-up: retries are not done" is neither.
 _TRAILER = re.compile(
-    r"^(?:[A-Za-z]+(?:-[A-Za-z]+)+: .*|\W*Generated (?:with|by) .*|\(cherry picked from .*\)|# Conflicts:|#\t.*|-{3,})$"
+    r"(?i:[a-z-]+-(?:by|with): .*)$|[A-Za-z]+(?:-[A-Za-z]+)+:(?:(?: (?=\S*[-\d@#/])\S++)++| .*<\S+@\S+>)$"
+    r"|(?:\W*Generated (?:with|by) .*|\(cherry picked from .*\)|# Conflicts:|#\t.*|-{3,})$"
 )
 _CLOSING = re.compile(r"(?i:closes?|fixes|resolves|refs?|see|beads?|issues?|tickets?|tasks?)\b:? ")
 _TRACKER_FILE = re.compile(r"(?:^|/)\.beads/")
@@ -32,9 +34,29 @@ class GitError(BdRelatedError):
     """`git` is missing or failed. Tickets are still read."""
 
 
-def reachable(root: Path) -> list[str]:
-    """The hashes, newest first. `HEAD` is missing until a repository's first commit."""
-    return _git(root, "rev-list", f"--max-count={MOST_COMMITS}", "--ignore-missing", "--branches", "HEAD", "--").split()
+def tips_of(root: Path) -> dict[str, str]:
+    """The commit of each branch and of each worktree with a detached `HEAD`, by its name or folder."""
+    branches = _git(root, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads")
+    worktrees = _git(root, "worktree", "list", "--porcelain")
+    detached = re.findall(r"^worktree (.*)\nHEAD (\w+)\ndetached$", worktrees, re.MULTILINE)
+    return dict([*re.findall(r"(\S+) (\w+)", branches), *detached])
+
+
+def reachable(root: Path, tips: Iterable[str], but_from: Iterable[str] = ()) -> list[str]:
+    """The hashes, newest first."""
+    given = "\n".join([*tips, *(f"^{tip}" for tip in but_from)])
+    return _git(root, "rev-list", f"--max-count={MOST_COMMITS}", "--ignore-missing", "--stdin", given=given).split()
+
+
+def has_landed(root: Path, gone: str, tips: Collection[str]) -> bool:
+    """Whether a file as the commit `gone` left it was later committed on one of the `tips`, as by a squash."""
+    own = "\n".join([gone, *(f"^{tip}" for tip in tips)])
+    log = ["log", "--ignore-missing", "--stdin", "--no-renames"]
+    changes = _git(root, *log, "--format=", "--raw", "--no-abbrev", given=own)
+    versions = re.findall(r"^:\d+ 100\d+ \w+ (\w+) \w+\t(.*)", changes, re.MULTILINE)
+    latest = {path: blob for blob, path in reversed(versions) if not _TRACKER_FILE.search(path)}
+    blobs = [f"--find-object={blob}" for blob in list(latest.values())[:_MOST_FILES]]
+    return bool(blobs and _git(root, *log, "-1", "--format=%H", "-s", *blobs, given="\n".join([*tips, f"^{gone}"])))
 
 
 def read_commits(root: Path, hashes: Sequence[str]) -> Iterator[tuple[Commit, str]]:
@@ -42,7 +64,7 @@ def read_commits(root: Path, hashes: Sequence[str]) -> Iterator[tuple[Commit, st
     if not hashes:
         return
     log, wanted = (
-        ["log", "--no-walk=unsorted", "--stdin", "--no-notes", "--encoding=UTF-8", "-z", _FORMAT],
+        ["log", "--no-walk=unsorted", "--ignore-missing", "--stdin", "--no-notes", "--encoding=UTF-8", "-z", _FORMAT],
         "\n".join(hashes),
     )
     for details in _DETAILS:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bd_related import limits
 from bd_related.errors import BdRelatedError
+from bd_related.sources.workspace import checkout_of
 
 
 def path_in_project(typed: str, directory: Path, root: Path | None) -> str:
@@ -15,12 +16,8 @@ def path_in_project(typed: str, directory: Path, root: Path | None) -> str:
     written = Path(os.path.normpath(start / typed.encode(errors="replace").decode().replace("\\", "/")))
     path = Path(os.path.realpath(written.parent)) / written.name
     # The checkout that the caller stands in, which may be a worktree beside the tracker's own.
-    tops = [top for folder in (start, root) if folder for top in _checkout_of(folder)]
+    tops = [top for folder in (start, root) if folder and (top := checkout_of(folder))]
     for top in (*tops, *([root] if root else []), start):
         if path.is_relative_to(top) and path != top:
             return path.relative_to(top).as_posix()
     raise BdRelatedError(f"{typed[:200]} is not a file or folder inside this project; for all of it, see `decisions`")
-
-
-def _checkout_of(folder: Path) -> list[Path]:
-    return [top for top in (folder, *folder.parents) if (top / ".git").exists()][:1]

@@ -10,7 +10,7 @@ from bd_related.cache import cache_folder, digest, key_of
 from bd_related.caller import Caller
 from bd_related.document import Document
 from bd_related.errors import BdRelatedError
-from bd_related.files import readable, stamp_of
+from bd_related.files import read_state, readable, stamp_of, write_state
 from bd_related.sources.lines import read_lines
 from bd_related.sources.settings import Settings, load_settings
 from bd_related.sources.state import Look, SourceState, Stamp, read_file
@@ -18,6 +18,8 @@ from bd_related.sources.trust import is_inside
 from bd_related.sources.workspace import Workspace, archive_stamp, find_workspace, git_stamp, workspace_at
 from bd_related.times import age
 
+CODE_FILE = "repositories.json"
+_MOST_REPOSITORIES = 8
 _FLUSH_SECONDS = 35.0  # bd on SQLite writes its export up to 30 s after a change
 
 
@@ -83,11 +85,12 @@ class WorkspaceSource(Source):
         else:
             raise BdRelatedError(f"{beads} has neither issues.jsonl nor a Dolt database; export one, or use --tracker")
         warnings = (*self.workspace.warnings, *settings.warnings, *found.warnings)
-        moved = git_stamp(beads.parent) if settings.commits else ""
+        stamps = {root: own for root in (beads.parent, *self._code()) if settings.commits and (own := git_stamp(root))}
+        moved = "\n".join(stamps.values())
         home = self.workspace.home
         archive = archive_stamp(home) if settings.archive else ""
         stamp = found.stamp._replace(memories=settings.memories, commits=bool(moved), archive=archive)
-        found = replace(found, warnings=warnings, stamp=stamp, repository=beads.parent, git_stamp=moved, home=home)
+        found = replace(found, warnings=warnings, stamp=stamp, repositories=tuple(stamps), git_stamp=moved, home=home)
         return _with_markdown(found, self.workspace, settings.markdown)
 
     def export(self, *, background: bool) -> None:
@@ -102,6 +105,15 @@ class WorkspaceSource(Source):
 
         other = routed(self.workspace, id)
         return WorkspaceSource(other) if other else None
+
+    def _code(self) -> list[Path]:
+        """The other repositories from which this tracker has been used. The cache remembers them for all callers."""
+        known, own = read_state(self.cache / CODE_FILE).get("folders", []), self.workspace.code
+        if own and str(own) not in known:
+            known = [*known, str(own)][-_MOST_REPOSITORIES:]
+            with contextlib.suppress(OSError):
+                write_state(self.cache / CODE_FILE, {"folders": known})
+        return [folder for folder in map(Path, known) if is_inside(folder, self.workspace.boundary) and folder.is_dir()]
 
 
 def open_source(directory: Path, tracker: Path | None, caller: Caller, beads_dir: str = "") -> Source:

@@ -39,7 +39,7 @@ class SourceState:
     `unreachable` means that bd failed just now.
     `exclusive` means that asking bd can lock out an agent's own bd.
     `home` is the `.beads` folder that holds the archive.
-    `repository` is where commits are read. `git_stamp` stands apart from `stamp`, since no query waits for them.
+    `repositories` are where commits are read. `git_stamp` stands apart from `stamp`, since no query waits for them.
     """
 
     kind: str
@@ -53,7 +53,7 @@ class SourceState:
     unreachable: bool = False
     export_due: bool = False
     exclusive: bool = False
-    repository: Path | None = None
+    repositories: tuple[Path, ...] = ()
     git_stamp: str = ""
     home: Path | None = None
 

@@ -28,7 +28,8 @@ _SERVER_SETTING = re.compile(
 class Workspace:
     """`origin` is the folder that was found, whose redirect may have led to `beads`.
 
-    Nothing outside the `boundary`, if there is one, may be read.
+    Nothing outside the `boundary`, if there is one, may be read. `code` is the repository from which it was found,
+    where that is not the tracker's own.
     """
 
     beads: Path
@@ -36,6 +37,7 @@ class Workspace:
     caller: Caller
     warnings: tuple[str, ...] = ()
     boundary: Path | None = None
+    code: Path | None = None
 
     @cached_property
     def database(self) -> str:
@@ -96,12 +98,16 @@ class Workspace:
 def git_stamp(root: Path) -> str:
     """Differs whenever a branch or `HEAD` may have moved; empty outside a repository. It starts no git."""
     if (root / "HEAD").is_file() and (root / "objects").is_dir():  # a bare repository
-        own = common = root
-    elif checkout := next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None):
-        own, common = _git_folders(checkout)
+        common = root
+    elif checkout := checkout_of(root):
+        common = _git_folders(checkout)[1]
     else:
         return ""
-    files = [own / "HEAD", *(common / name for name in ("packed-refs", "reftable/tables.list"))]
+    files = [
+        common / "HEAD",
+        *common.glob("worktrees/*/HEAD"),
+        *(common / name for name in ("packed-refs", "reftable/tables.list")),
+    ]
     files += [Path(folder, name) for folder, _, names in os.walk(common / "refs/heads") for name in names]
     moved = key_of(" ".join(f"{file} {version_of(file)}" for file in sorted(files)))
     return f"{moved} {version_of(common / 'shallow')}"
@@ -111,9 +117,13 @@ def archive_stamp(home: Path) -> str:
     return f"{version_of(home / ARCHIVE_FOLDER / ARCHIVE_FILE)}/{version_of(home / FORGOTTEN_FILE)}"
 
 
-def depth_of(git_stamp: str) -> str:
-    """The part of a git stamp that changes when a shallow clone is deepened."""
-    return git_stamp.partition(" ")[2]
+def depth_of(git_stamps: str) -> str:
+    """The parts of some git stamps, one a line, that change when a shallow clone is deepened."""
+    return " ".join(stamp.partition(" ")[2] for stamp in git_stamps.splitlines())
+
+
+def checkout_of(folder: Path) -> Path | None:
+    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
 
 
 def find_workspace(start: Path, caller: Caller, beads_dir: str = "") -> Workspace:
@@ -124,11 +134,12 @@ def find_workspace(start: Path, caller: Caller, beads_dir: str = "") -> Workspac
         if not start.is_dir():
             raise BdRelatedError(f"{start} is not a folder")
         if named and (found := workspace_at(caller.folder / named, caller, warnings)):
-            return found
+            return _used_from(found, start.resolve())
         warnings += [f"BEADS_DIR ({named}) holds no workspace and was ignored"] * bool(named)
         tried = []
         for origin in _places_above(start.resolve()):
             if found := workspace_at(origin, caller, warnings):
+                found = _used_from(found, origin.parent) if found.origin != found.beads else found
                 return confined(found, origin.parent) if caller.guest else found
             tried.append(origin)
         bare = next((f" ({beads} has no {EXPORTS[0]})" for beads in tried if beads.is_dir()), "")
@@ -143,7 +154,7 @@ def workspace_at(origin: Path, caller: Caller, warnings: list[str]) -> Workspace
 
 
 def confined(workspace: Workspace, project: Path) -> Workspace:
-    boundary = next((folder for folder in (project, *project.parents) if (folder / ".git").exists()), project)
+    boundary = checkout_of(project) or project
     if is_trusted(project) or is_trusted(boundary):
         return workspace
     beads, home = workspace.beads, workspace.home
@@ -153,6 +164,12 @@ def confined(workspace: Workspace, project: Path) -> Workspace:
             f"{project} keeps its tracker outside the repository; run `bd-related setup` there to allow that"
         )
     return replace(workspace, boundary=boundary)
+
+
+def _used_from(workspace: Workspace, folder: Path) -> Workspace:
+    checkouts = checkout_of(folder), checkout_of(workspace.beads.parent)
+    code, own = (top and (_main_checkout(top) or top) for top in checkouts)
+    return workspace if code == own else replace(workspace, code=checkouts[0] if code and not git_stamp(code) else code)
 
 
 def _places_above(start: Path) -> Iterator[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from bd_related.document import CLOSED, Comment, Document, Erased, Link
 from bd_related.sources.jsonl import Record
-from bd_related.text.judgement import is_stock
+from bd_related.text.stock import is_stock
 from bd_related.times import HOUR
 
 WITHDRAWN = "withdrawn"  # the status of an entry that only says: this was deleted on purpose

@@ -90,7 +90,7 @@ class Watcher:
         vectors = view.snapshot.vectors
         return lambda text: embed_query(vectors.model, text, warnings) if vectors else None
 
-    def _history_view(self, view: View) -> View | None:
+    def history_view(self, view: View) -> View | None:
         history = self._history()
         if history is None:
             return None

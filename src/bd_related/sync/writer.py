@@ -17,7 +17,7 @@ from bd_related.embed.encoder import Encoder
 from bd_related.embed.loading import load_encoder, prepare_model
 from bd_related.embed.models import CHOICE_FILE, ModelFiles
 from bd_related.errors import BdRelatedError, ModelError, first_line
-from bd_related.index.arrays import Keys, contains
+from bd_related.index.arrays import Keys, contains, flagged
 from bd_related.index.build import Progress
 from bd_related.index.changes import rejoined
 from bd_related.index.history import read_history
@@ -26,13 +26,13 @@ from bd_related.index.vectors import Matrix, Vectors, save_vectors, vectors_path
 from bd_related.locks import RESIDENT_LOCK, WRITER_LOCK
 from bd_related.sources.beads.client import BdError, BdMissingError
 from bd_related.sources.git import GitError
-from bd_related.sources.source import Source
+from bd_related.sources.source import CODE_FILE, Source
 from bd_related.sources.state import Look, SourceState
 from bd_related.store.faults import ArchiveError
 from bd_related.sync import failures
 from bd_related.sync.due import what_is_due
 from bd_related.sync.follower import SNAPSHOT_FILE, Follower
-from bd_related.text.passages import model_text, passages_of, without_ids
+from bd_related.text.passages import model_text, passages_of
 
 _MOST_THREADS = 4  # a small model gains nothing from more
 _DRAFT_SECONDS = 60.0  # a draft that has not grown for this long was left by a killed process
@@ -40,7 +40,16 @@ _COPY_DRAFTS = 11  # times as long
 _BATCH_SECONDS = 3.0  # the most work that a killed writer loses
 _SAVING_SHARE = 10  # a batch takes at least so many times as long as saving the whole file did
 _AT_ONCE = 32  # texts between two looks at the clock
-_KEPT_ON_REBUILD = (".gitignore", CHOICE_FILE, WRITER_LOCK, RESIDENT_LOCK, failures.ERROR_LOG, "live-export.txt")
+_KEPT_ON_REBUILD = (
+    ".gitignore",
+    CHOICE_FILE,
+    WRITER_LOCK,
+    RESIDENT_LOCK,
+    failures.ERROR_LOG,
+    "live-export.txt",
+    "branches-",
+    CODE_FILE,
+)
 
 
 def write_now(
@@ -101,7 +110,7 @@ def _start_over(source: Source) -> None:
     if follower.has_snapshot:
         follower.follow(source.poll(Look.AT_COPY))
     for path in source.cache.iterdir():
-        if path.name not in _KEPT_ON_REBUILD and path.is_file():
+        if not path.name.startswith(_KEPT_ON_REBUILD) and path.is_file():
             path.unlink(missing_ok=True)
 
 
@@ -205,33 +214,11 @@ class Writer:
 
 
 def most_useful_first(snapshot: Snapshot, keys: Keys) -> Iterator[str]:
-    """The texts with these keys, each once.
-
-    First all of the open tickets, which can be claimed; then the passages of the others, then their statements.
-    """
-    left = set(keys.tolist())
-    is_open = np.isinf(snapshot.documents["closed"])
-    lacks_passage = np.bincount(
-        snapshot.passage_rows[contains(keys, snapshot.passages["text_key"])], None, len(is_open)
-    )
-    lacks_statement = np.bincount(
-        snapshot.statement_rows[contains(keys, snapshot.statements["text_key"])], None, len(is_open)
-    )
-    for rows in (is_open, ~is_open):
-        for lacking, texts_of in ((lacks_passage, _passage_texts), (lacks_statement, _statement_texts)):
-            order = snapshot.by_recency
-            for row in order[(rows & (lacking > 0))[order]].tolist():
-                for text in texts_of(snapshot, row):
-                    if (key := key_of(text)) in left:
-                        left.remove(key)
-                        yield text
-
-
-def _passage_texts(snapshot: Snapshot, row: int) -> list[str]:
-    document = snapshot.document(row)
-    return [model_text(document, passage, snapshot.mentions) for passage in passages_of(document)]
-
-
-def _statement_texts(snapshot: Snapshot, row: int) -> list[str]:
-    texts = snapshot.texts_of(row, np.arange(*snapshot.statement_starts[row : row + 2]))
-    return [without_ids(text, snapshot.mentions) for text in texts]
+    """The texts with these keys, each once: those of the open tickets, which can be claimed, and then the latest."""
+    left, order = set(keys.tolist()), snapshot.by_recency
+    lacking = flagged(snapshot.passage_rows[contains(keys, snapshot.passages["text_key"])], len(snapshot.alive))
+    for document in map(snapshot.document, order[lacking[order]].tolist()):
+        for text in (model_text(document, passage, snapshot.mentions) for passage in passages_of(document)):
+            if (key := key_of(text)) in left:
+                left.remove(key)
+                yield text

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from bd_related.document import Document
 from bd_related.index.arrays import Flags
 from bd_related.index.view import View
+from bd_related.judge.matter import Gist, gist_of, same_matter
 from bd_related.retrieval.inquiry import Inquiry
 from bd_related.retrieval.ranker import Ranked
-from bd_related.text.everyday import everydayness
-from bd_related.text.tokens import count_terms
 
 _LOOKED_AT = 5
 _SAME_BATCH = 600.0  # seconds
-_SAME_TITLE = 0.75  # the share of one title's weight that the other has too
-_FEWEST_SHARED = 2
+_MOST_READ, _TASK_CHARS = 3, 300  # of the context: in more, most words occur by chance
+_SURELY = 0.75  # among a tracker's tickets a repeat is far rarer than among the labelled pairs
 
 
 def repeated_by(inquiry: Inquiry) -> Ranked | None:
@@ -32,25 +32,13 @@ def of_one_plan(inquiry: Inquiry) -> Flags:
 
 
 def is_same_work(inquiry: Inquiry, row: int) -> bool:
-    """Both titles must be mostly in the other ticket: two from one template each have a rare word of their own."""
-    view, claim = inquiry.view, inquiry.claim
-    other = view.document(row)
-    ours, theirs = (set(count_terms(view.snapshot.mentions.take(d.title)[0])) for d in (claim.ticket, other))
-    outcome = set(count_terms(other.close_reason)) if view.closed[row] else set()
-    if len(ours & (theirs | outcome)) < _FEWEST_SHARED:
-        return False
-    covered = _share(view, ours, theirs | outcome), _share(view, theirs, set(claim.terms))
-    return (min(covered) >= _SAME_TITLE) or (
-        covered[0] >= _SAME_TITLE and bool(ours & outcome) and covered[1] >= _SAME_TITLE / 2
-    )
+    """Whether each title is mostly in the other ticket: in the claimed one's task, or in the other's outcome."""
+    view, snapshot = inquiry.view, inquiry.view.snapshot
+    outcome = " ".join(snapshot.texts_of(row, view.statements_in(row, view.outcome)[-_MOST_READ:]))
+    theirs = gist_of(snapshot.mentions.take(snapshot.document(row).title)[0], outcome, view.rarity)
+    return same_matter(task_gist(view, inquiry.claim.ticket), theirs) >= _SURELY
 
 
-def _share(view: View, terms: set[bytes], found: set[bytes]) -> float:
-    """By how rare the terms are."""
-    ordered = sorted(terms)
-    postings = view.snapshot.postings(ordered)
-    uses = np.bincount(postings.term[view.visible_statements[postings.statement]], minlength=len(ordered))
-    weights = np.log1p(view.count / (uses + 1)) * (1 - everydayness(ordered) / 2)
-    return (
-        round(float(weights[[term in found for term in ordered]].sum() / max(weights.sum(), 1e-9)), 6) if terms else 0.0
-    )
+def task_gist(view: View, ticket: Document) -> Gist:
+    """The title, with the start of the description as its context."""
+    return gist_of(view.snapshot.mentions.take(ticket.title)[0], ticket.description[:_TASK_CHARS], view.rarity)

@@ -1,14 +1,14 @@
 """The commits and tickets that touched a file or folder, under any name that it has had."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bd_related.document import Commit
-from bd_related.index.arrays import Flags, flagged
+from bd_related.index.arrays import Flags, Ints, flagged
 from bd_related.index.view import View
 from bd_related.text.passages import Field
 from bd_related.text.tokens import count_terms
@@ -17,21 +17,33 @@ _MOST_COMMITS = 300  # the latest; what is older than that has been rewritten ma
 _MOST_NAMES = 8
 _REVERT = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 _REVERT_SUBJECT = re.compile(r'Revert "(.*)"')
+_GENERATED = re.compile(
+    r"\.lock(?:b|file)?$|[.-]lock\.(?:json|ya?ml|hcl|toml)$|\.min\.\w+$"
+    r"|(?:^|/)(?:go\.(?:work\.)?sum|npm-shrinkwrap\.json|Package\.resolved|\.beads/.*)$"
+)
+_MANIFEST = re.compile(
+    r"(?:^|/)(?:(?:package|tsconfig|composer|deno)\.json|(?:pyproject|Cargo)\.toml|go\.mod|pom\.xml|requirements\.txt"
+    r"|build\.gradle(?:\.kts)?|Gemfile|deps\.edn|pubspec\.yaml)$"
+)
+_COMPANION = re.compile(r"(?:^|[/_.-])(?:[Tt]est(?:s|data)?|specs?)(?:[/_.-]|$)|[a-z](?:Tests?|Spec)\.|\.md$")
+_BUSY_COMMITS, _BUSY_SHARE = 10, 0.12  # a file that so many commits touch, and such a share of all, is about nothing
 _PATH_LIKE = re.compile(r"[\w@+.-]*(?:[/\\][\w@+.-]*)+|[\w@+.-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Touches:
-    """`names` gives each path that it has had, and until when. `commits` are by row of the history, the latest first.
+    """The past of one file or folder.
 
+    `names` gives each path that it has had, and until when. `commits` are by row of the history, the latest first.
     `undone` holds the hashes of the commits that were reverted, and of their reverts.
-    A bare file name says little when `has_namesakes`.
+    `namesakes` are the other paths that end in the same name.
     """
 
     names: dict[str, float]
     commits: dict[int, Commit]
     undone: set[str]
-    has_namesakes: bool
+    namesakes: set[str]
+    is_busy: bool = False
 
     def is_touched_by(self, commit: Commit) -> bool:
         return any(
@@ -40,8 +52,10 @@ class Touches:
             for file in commit.files
         )
 
-    def is_named_in(self, text: str) -> bool:
-        return any(self._names(token.replace("\\", "/").rstrip(".").removeprefix("./")) for token in self._tokens(text))
+    def is_named_in(self, text: str, changed: Collection[str]) -> bool:
+        """`changed` are the files of the writer's commits, which tell which of several namesakes is meant."""
+        tokens = (token.replace("\\", "/").rstrip(".").removeprefix("./") for token in self._tokens(text))
+        return any(self._fits(token) and self._is_meant(token.rstrip("/"), changed) for token in tokens)
 
     @cached_property
     def _endings(self) -> set[str]:
@@ -55,17 +69,38 @@ class Touches:
             [*_PATH_LIKE.findall(text), *odd, *(name for name in self.names if odd and name in text)] if endings else []
         )
 
-    def _names(self, token: str) -> bool:
+    def _fits(self, token: str) -> bool:
         """A plain word such as "docs" names a folder only with a slash."""
         for name in self.names:
             is_whole = ("/" in name and f"/{name}/" in f"/{token}/") or token.startswith(f"{name}/")
-            is_ending = f"/{name}".endswith(f"/{token.rstrip('/')}")
-            looks_like_a_file = "." in token or (token[:1].isupper() and token == name)
-            if is_whole or (
-                is_ending and ("/" in token or (looks_like_a_file and (token == name or not self.has_namesakes)))
-            ):
+            looks_like_a_path = "/" in token or "." in token or (token[:1].isupper() and token == name)
+            if is_whole or (looks_like_a_path and _ends_with(name, token.rstrip("/"))):
                 return True
         return False
+
+    def _is_meant(self, token: str, changed: Collection[str]) -> bool:
+        rivals = {path for path in self.namesakes if _ends_with(path, token)}
+        if not rivals or any(name in changed and _ends_with(name, token) for name in self.names):
+            return True
+        return rivals.isdisjoint(changed) and token not in rivals and ("/" in token or token in self.names)
+
+
+def is_generated(file: str) -> bool:
+    return _GENERATED.search(file) is not None
+
+
+def is_shared_by_all(file: str) -> bool:
+    """A lock file or a package manager's manifest, which any work may touch."""
+    return is_generated(file) or _MANIFEST.search(file) is not None
+
+
+def is_companion(file: str) -> bool:
+    """A test or a page of documentation, which goes with any change."""
+    return _COMPANION.search(file) is not None
+
+
+def _ends_with(path: str, ending: str) -> bool:
+    return f"/{path}".endswith(f"/{ending}")
 
 
 def is_within(file: str, name: str) -> bool:
@@ -75,7 +110,7 @@ def is_within(file: str, name: str) -> bool:
 def touches_of(history: View | None, path: str) -> Touches:
     names: dict[str, float] = {path: float("inf")}
     if history is None:
-        return Touches(names, {}, set(), False)
+        return Touches(names, {}, set(), set())
     commits, pending = {}, [path]
     while pending:
         name = pending.pop()
@@ -88,7 +123,9 @@ def touches_of(history: View | None, path: str) -> Touches:
                 names[old] = commit.time
                 pending.append(old)
     commits = dict(sorted(commits.items(), key=lambda pair: (-pair[1].time, pair[1].hash)))
-    return Touches(names, commits, _undone(list(commits.values())), _has_namesakes(history, names))
+    read_share = min(_MOST_COMMITS / max(len(_rows_with(history, path)), 1), 1)
+    is_busy = len(commits) / read_share >= max(_BUSY_COMMITS, _BUSY_SHARE * history.count)
+    return Touches(names, commits, _undone(list(commits.values())), _namesakes(history, names), is_busy)
 
 
 def _earlier_name(commit: Commit, name: str) -> str:
@@ -109,18 +146,23 @@ def with_words_of(view: View, name: str, among: Flags) -> Flags:
     return found
 
 
-def _commits_with(history: View, name: str) -> Iterator[tuple[int, Commit]]:
+def _rows_with(history: View, name: str) -> Ints:
+    """The commits whose files have the words of a path."""
     snapshot = history.snapshot
     lists = (history.visible & (history.field == Field.FILES))[snapshot.statement_passages]
-    rows = np.flatnonzero(flagged(snapshot.statement_rows[with_words_of(history, name, lists)], history.size))
+    return np.flatnonzero(flagged(snapshot.statement_rows[with_words_of(history, name, lists)], history.size))
+
+
+def _commits_with(history: View, name: str) -> Iterator[tuple[int, Commit]]:
+    rows = _rows_with(history, name)
     for row in rows[np.argsort(-history.created[rows], kind="stable")][:_MOST_COMMITS].tolist():
-        yield row, snapshot.document(row).commits[0]
+        yield row, history.snapshot.document(row).commits[0]
 
 
-def _has_namesakes(history: View, names: dict[str, float]) -> bool:
-    ending = "/" + next(iter(names)).rpartition("/")[2]
+def _namesakes(history: View, names: dict[str, float]) -> set[str]:
+    ending = next(iter(names)).rpartition("/")[2]
     files = (file for _, commit in _commits_with(history, ending) for file in commit.files)
-    return any(f"/{file}".endswith(ending) and file not in names for file in files)
+    return {file for file in files if _ends_with(file, ending) and file not in names}
 
 
 def _undone(commits: list[Commit]) -> set[str]:

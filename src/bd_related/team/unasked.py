@@ -10,14 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bd_related.judge.bearing import outcome_chance
+from bd_related.judge.roles import Role
 from bd_related.judge.weights import EVEN
-from bd_related.retrieval.inquiry import Inquiry, Judged
+from bd_related.retrieval.inquiry import Inquiry
 from bd_related.retrieval.overlap import likeness, terms_in
+from bd_related.retrieval.quoting import Judged
 from bd_related.retrieval.ranker import PLACES, Ranked
-from bd_related.team.collisions import collisions_among
+from bd_related.team.collisions import collisions_among, have_one_assignee
 from bd_related.team.duplicates import is_same_work, of_one_plan
 from bd_related.team.series.finding import Series, series_of
-from bd_related.text.judgement import Role
 
 _FEWEST_CLOSED = 5  # tickets; with fewer, a search would find nothing that the claim has not
 _LOOKED_AT = 5
@@ -68,7 +69,7 @@ def _is_likely_to_matter(inquiry: Inquiry, ranked: Ranked, outcome: Judged, *, i
 def _why_in_the_way(inquiry: Inquiry, row: int, *, is_first: bool) -> str:
     if not of_one_plan(inquiry)[row] and is_same_work(inquiry, row):
         return "may be the same work"
-    if not inquiry.view.in_progress[row]:
+    if not inquiry.view.in_progress[row] or have_one_assignee(inquiry.claim.ticket, inquiry.view.document(row)):
         return ""
     shared = [why for _, _, why in collisions_among(inquiry.view, [inquiry.claim.row, row])]
     return ": ".join(["may collide", *shared]) if shared or is_first else ""

@@ -16,6 +16,7 @@ EVERYDAY_FILE = Path(__file__).with_name("everyday.bin")
 ROW = np.dtype([("hash", "<u4"), ("tenths", "u1")])  # sorted by hash; tenths of a step on the Zipf scale
 # On the Zipf scale, 4 is once in 100,000 words ("cache") and 6 once in 1,000 ("make").
 UNCOMMON, _COMMON = 4.2, 5.7
+EVERYDAY = 0.3  # from here on a word is everyday: "implement" is, and "migration" is not
 
 
 def everydayness(terms: Sequence[bytes]) -> NDArray[np.float64]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from bd_related.document import Commit, Document
-from bd_related.text.judgement import is_stock
 from bd_related.text.mentions import Mentions
 from bd_related.text.spans import short_spans
+from bd_related.text.stock import is_stock
 
 # In UTF-8 bytes, which follow a model's token count across scripts. With its title a passage fits in 256 tokens.
 PASSAGE_BYTES = 800
@@ -84,7 +84,7 @@ def fields_of(document: Document) -> Iterator[list[Passage]]:
     ]
     yield [Passage(Field.TITLE, document.title, 0, len(document.title), document.created)]
     for field, whole, visible, by in fields:
-        if spans := list(short_spans(whole, (0, len(whole)), PASSAGE_BYTES, _BREAKS)):
+        if whole and (spans := list(short_spans(whole, (0, len(whole)), PASSAGE_BYTES, _BREAKS))):
             yield [Passage(field, whole, start, end, max(visible, document.created), by) for start, end in spans]
     for item in document.erased:
         field = Field.FORMER_CLOSE_REASON if item.field == "close_reason" else Field[item.field.upper()]

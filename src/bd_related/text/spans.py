@@ -13,7 +13,9 @@ def short_spans(text: str, span: Span, most_bytes: int, breaks: Sequence[re.Patt
     """
     start, end = span
     while start < end:
-        window = text[start : min(start + most_bytes, end)].encode()[:most_bytes].decode(errors="ignore")
+        window = text[start : min(start + most_bytes, end)]
+        if not window.isascii():
+            window = window.encode()[:most_bytes].decode(errors="ignore")
         size = len(window)
         if start + size < end:
             ends = ([found.end() for found in pattern.finditer(window, size // 2)] for pattern in breaks)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from itertools import groupby
 from typing import NamedTuple
 
-from bd_related.text.judgement import Role, judge
 from bd_related.text.spans import Span, short_spans
 
 STATEMENT_BYTES = 420  # of UTF-8, about 70 words. A longer sentence is cut at its best joint
@@ -30,14 +30,26 @@ _ABBREVIATION = re.compile(
 _LONGEST_ABBREVIATION = 10
 _JOINTS = [re.compile(pattern) for pattern in (r";\s", r"\s[—–]\s|:\s|：", r",\s|[，、]", r"\s")]
 _WRAPPED_FROM = 50  # a shorter line was ended on purpose; editors and git wrap at 72 or more
-_TELLING_CHARS = 400  # of a line, from which its role is told
+_TELLING_CHARS = 400  # of a line, from which its form is told
 _LOG_RUN = 5  # lines in a row that begin alike and are no list: people do not write so
 
 
+class Form(IntEnum):
+    """What a statement is by its layout. What prose says is for the judge."""
+
+    LOG = 0
+    CODE = 1
+    HEADING = 2
+    PROSE = 3
+
+
 class Statement(NamedTuple):
+    """A span of a text, and the `heading` that it stands under."""
+
     start: int
     end: int
-    role: Role
+    form: Form
+    heading: str = ""
 
 
 @dataclass(slots=True)
@@ -46,39 +58,35 @@ class _Block:
 
     start: int
     end: int
-    role: Role
+    form: Form
     heading: str = ""
 
 
 def statements_of(text: str) -> Iterator[Statement]:
     """In order. Between them they hold every word of the text, but for list markers."""
     for block in _blocks(text):
-        is_prose = block.role == Role.PLAIN
+        is_prose = block.form == Form.PROSE
         for sentence in _sentences(text, block.start, block.end) if is_prose else [(block.start, block.end)]:
             for start, end in short_spans(text, sentence, STATEMENT_BYTES, _JOINTS):
-                yield Statement(start, end, judge(text[start:end], block.heading) if is_prose else block.role)
-
-
-def tells_something(text: str) -> bool:
-    return any(statement.role >= Role.PLAIN for statement in statements_of(text))
+                yield Statement(start, end, block.form, block.heading)
 
 
 def _blocks(text: str) -> list[_Block]:
     blocks: list[_Block] = []
     heading = previous = ""
     lines = list(_lines(text))
-    for (start, line, after_blank), role in zip(
-        lines, _line_roles([line[:_TELLING_CHARS] for _, line, _ in lines]), strict=True
+    for (start, line, after_blank), form in zip(
+        lines, _line_forms([line[:_TELLING_CHARS] for _, line, _ in lines]), strict=True
     ):
-        goes_on = role <= Role.CODE or (role == Role.PLAIN and not after_blank and _wraps(previous, line))
-        if blocks and blocks[-1].role == role and goes_on:
+        goes_on = form <= Form.CODE or (form == Form.PROSE and not after_blank and _wraps(previous, line))
+        if blocks and blocks[-1].form == form and goes_on:
             blocks[-1].end = start + len(line)
         else:
             if after_blank and heading.endswith((":", "：")) and previous != heading and not _marker(line).strip():
                 heading = ""  # a line that opens a list speaks only of that list
-            marker = _marker(line) if role > Role.CODE else ""
-            blocks.append(_Block(start + len(marker), start + len(line), role, heading))
-        heading = line if role == Role.HEADING else heading
+            marker = _marker(line) if form > Form.CODE else ""
+            blocks.append(_Block(start + len(marker), start + len(line), form, heading))
+        heading = line if form == Form.HEADING else heading
         previous = line
     return blocks
 
@@ -95,21 +103,20 @@ def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
         start += len(line) + len(line_break)
 
 
-def _line_roles(lines: list[str]) -> Iterator[Role]:
-    """LOG, CODE or HEADING, and PLAIN for all prose."""
+def _line_forms(lines: list[str]) -> Iterator[Form]:
     fenced = False
     for opening, group in groupby(lines, _opening):
         run = list(group)
         for line in run:
             is_fence = _FENCE.match(line) is not None
             if _LOG_LINE.match(line) or (opening and len(run) >= _LOG_RUN and not line.endswith((".", "。"))):
-                yield Role.LOG
+                yield Form.LOG
             elif fenced or is_fence or _DRAWING.match(line):
-                yield Role.CODE
+                yield Form.CODE
             elif _HEADING.match(line) or (len(line) < _WRAPPED_FROM and line.endswith((":", "："))):
-                yield Role.HEADING
+                yield Form.HEADING
             else:
-                yield Role.PLAIN
+                yield Form.PROSE
             fenced ^= is_fence
 
 

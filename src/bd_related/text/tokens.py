@@ -7,6 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -53,10 +54,19 @@ def words_of(text: str) -> list[str]:
 
 
 def count_terms(text: str) -> Counter[bytes]:
-    return Counter([term for word in words_of(text) for term, _ in spelled_terms(word)])
+    return Counter(terms_of(text))
+
+
+def terms_of(text: str) -> list[bytes]:
+    return list(chain.from_iterable(map(_bare_terms, words_of(text))))
 
 
 @lru_cache(maxsize=200_000)
+def _bare_terms(word: str) -> tuple[bytes, ...]:
+    return tuple([term for term, _ in spelled_terms(word)])
+
+
+@lru_cache(maxsize=20_000)
 def spelled_terms(word: str) -> list[tuple[bytes, str]]:
     """Each term of a word with the part of the word it stands for. The whole comes first."""
     if is_unspaced(word):
@@ -64,9 +74,9 @@ def spelled_terms(word: str) -> list[tuple[bytes, str]]:
     if word[0] == "." or word[-1] in "+#":
         return _signed_terms(word)
     pieces = [word]
-    if not (word.isalpha() and word.islower()):
+    if not (word.isalpha() and word[1:].islower()):
         level = pieces
-        for joint in (*_JOINTS, _HUMP):
+        for joint in (_HUMP,) if word.isalnum() else (*_JOINTS, _HUMP):
             level = [part for piece in level for part in joint.split(piece)]
             pieces = pieces + [part for part in level if len(part) > 1]
     terms: dict[bytes, str] = {}
@@ -104,6 +114,7 @@ def is_unspaced(word: str) -> bool:
     return word >= _UNSPACED[0] and re.match(f"[{_UNSPACED}]", word) is not None
 
 
+@lru_cache(maxsize=50_000)
 def _term(piece: str) -> bytes:
     """`RetryPolicy`, `retry_policy` and `retry-policies` are one term. A joint between digits stays."""
     text = piece.casefold() if piece.isalnum() else _GLUE.sub("", piece.casefold())

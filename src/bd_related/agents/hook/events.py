@@ -13,7 +13,6 @@ from bd_related.document import CLOSED, IN_PROGRESS
 from bd_related.files import decode
 from bd_related.sources.beads.seen import Written
 from bd_related.text.harmless import harmless
-from bd_related.text.statements import tells_something
 from bd_related.times import iso
 
 _BATCH_CLAIM = re.compile(rf"\bupdate\s+({printed.ID})\s[^\n]*?status=['\"]?in_progress")
@@ -163,13 +162,14 @@ def _reported_for(call: Call, calls: list[Call], reported: list[str]) -> list[st
     named = _literal_ids(call)
     if not named or named != call.words:  # an ID came from a variable or was left out: it has what no other call names
         named_by_others = [word for other in alike if other is not call for word in other.words]
-        return [id for id in reported if _is_named(id, named) or not _is_named(id, named_by_others)]
+        return [id for id in reported if _is_meant(id, named, reported) or not _is_meant(id, named_by_others, reported)]
     earlier = [other for other in alike[: alike.index(call)] if not other.diverted]
 
     def has_a_line_left(id: str) -> bool:
-        return reported.count(id) > sum(_is_named(id, other.words) for other in earlier)
+        return reported.count(id) > sum(_is_meant(id, other.words, reported) for other in earlier)
 
-    return [id for id in reported if _is_named(id, named) and has_a_line_left(id)]
+    is_anothers = {word for other in alike if other is not call for word in other.words} - set(named)
+    return [id for id in reported if _is_meant(id, named, reported) and id not in is_anothers and has_a_line_left(id)]
 
 
 def _literal_ids(call: Call) -> list[str]:
@@ -182,8 +182,16 @@ def _is_named(id: str, words: list[str]) -> bool:
     return any(word == id or (word.rpartition("-")[2] in hash and word.count(".") == id.count(".")) for word in words)
 
 
+def _is_meant(id: str, words: list[str], reported: list[str]) -> bool:
+    """A word that is the whole ID or hash of a reported ticket names no other."""
+    whole = {form: other for other in reported for form in (other, other.rpartition("-")[2])}
+    return _is_named(id, [word for word in words if whole.get(word, id) == id])
+
+
 def _says_nothing(reason: str) -> bool:
     """A pointer to another ticket tells where the decision is."""
+    from bd_related.judge.roles import tells_something
+
     return not tells_something(reason) and not _POINTER.search(reason)
 
 

@@ -78,8 +78,8 @@ class Teller:
             text = findings(briefs, self._stale, request)[0]
         else:
             text = "\n\n".join(filter(None, (aside(entries, self._stale), request)))
-        for thing, found in asides.items():  # a file for which there was no room gets its turn at its next edit
-            if text and any(opening not in text for opening, _ in found):
+        for thing, found in asides.items():  # a file of which nothing was said gets its turn at its next edit
+            if not any(opening in text for opening, _ in found):
                 self._session.give_back(thing)
         offers = [*(offer for brief in briefs for offer in brief.offers), *(draft.offer for _, draft in entries)]
         told = (s for offer in offers for s in offer.statements if is_in(s, text))

@@ -16,24 +16,23 @@ def claim_meaning(view: View, claim: Claim) -> Floats:
 
 
 def search_meaning(view: View, search: Search) -> Floats:
-    """One sentence answers it, whatever the rest of its passage is about."""
-    return _closest(view, search, search.statement_closeness, view.field >= Field.TITLE)
+    return _closest(view, search, view.field >= Field.TITLE)
 
 
 def search_task_meaning(view: View, search: Search) -> Floats:
-    return _closest(view, search, search.closeness, view.field <= Field.DESCRIPTION)
+    return _closest(view, search, view.field <= Field.DESCRIPTION)
 
 
 def search_decision_meaning(view: View, search: Search) -> Floats:
-    return _closest(view, search, search.closeness, view.field >= Field.DESIGN)
+    return _closest(view, search, view.field >= Field.DESIGN)
 
 
-def _closest(view: View, search: Search, closeness: Floats | None, among: Flags) -> Floats:
+def _closest(view: View, search: Search, among: Flags) -> Floats:
     """The best of each row's passages in `among`. Where one has no vector yet, the words speak for it."""
-    if closeness is None:
+    if search.closeness is None:
         return np.zeros(view.size)
     wanted = among & (view.snapshot.passages["text_key"] > 0)
-    best = max_by(view.snapshot.passage_rows, closeness * wanted, view.size)
+    best = max_by(view.snapshot.passage_rows, search.closeness * wanted, view.size)
     waiting = view.per_row(wanted & ~search.embedded) > 0
     if not waiting.any():
         return best

@@ -4,9 +4,9 @@ import numpy as np
 
 from bd_related.index.arrays import Floats, max_by, sum_by
 from bd_related.index.view import View
+from bd_related.judge.roles import Role
 from bd_related.retrieval.matches import relative
 from bd_related.retrieval.query import Claim, Search
-from bd_related.text.judgement import Role
 from bd_related.text.passages import Field
 
 _RARE = 5  # tickets that use a word

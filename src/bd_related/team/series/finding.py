@@ -11,7 +11,7 @@ from bd_related.retrieval.inquiry import Inquiry
 from bd_related.retrieval.query import Claim
 from bd_related.team.series.known import STEP, Holding, KnownNumbers
 from bd_related.team.series.wishes import Wish, wishes_of
-from bd_related.text.numbers import HEXADECIMAL, LONG, PADDED, Number
+from bd_related.text.numbers import HEXADECIMAL, LONG, Number
 
 _RISING = 0.8  # the share of pairs of numbers in which the higher was taken later
 _MOST_COMPARED = 12  # the highest numbers
@@ -67,7 +67,8 @@ def _grown(known: KnownNumbers, wish: Wish) -> Flags:
         lowest = known.value[members & known.settled].max(initial=known.value[members].min())
         since = known.time[members & (known.value == lowest)].min()
         is_next = (known.value >= lowest) & (known.value <= known.value[members].max() + STEP)
-        same_shape = contains(known.shape[members], known.shape) & (known.shape > 0)
+        same_shape = is_next & (known.shape > 0)
+        same_shape[same_shape] = contains(known.shape[members], known.shape[same_shape])
         written_alike = (same_shape | (known.padded & known.padded[members].any())) & ~rival
         goes_with_it = (known.padded | (known.shape == 0)) & (naming | on_topic) & (known.time >= since)
         joining = is_next & ~members & (written_alike | goes_with_it)
@@ -79,13 +80,9 @@ def _grown(known: KnownNumbers, wish: Wish) -> Flags:
 
 def _of_another_series(known: KnownNumbers, members: Flags) -> Flags:
     """Decision record 0004 is written like migration 0004, but has a name with several numbers, or another ending."""
-    foreign = known.marked & (known.label > 0) & ~contains(known.label[members], known.label)
-    order = np.lexsort((known.value[foreign], known.label[foreign]))
-    labels, values = known.label[foreign][order], known.value[foreign][order]
-    with_several = labels[1:][(labels[1:] == labels[:-1]) & (values[1:] != values[:-1])]
-    has_ending = known.padded & (known.shape != name_key(PADDED))
-    other_ending = has_ending & has_ending[members].any() & ~contains(known.shape[members], known.shape)
-    rival: Flags = contains(with_several, known.label) | other_ending
+    has_another_name = known.in_named_series & ~contains(known.label[members], known.label)
+    other_ending = known.has_ending & known.has_ending[members].any() & ~contains(known.shape[members], known.shape)
+    rival: Flags = has_another_name | other_ending
     return rival
 
 

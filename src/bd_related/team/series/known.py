@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from bd_related.index.arrays import Flags, Floats, Ints, Table, distinct, flagged, joined
+from bd_related.index.arrays import Flags, Floats, Ints, Table, contains, distinct, flagged, joined
+from bd_related.index.segment import name_key
 from bd_related.index.view import View
 from bd_related.retrieval.query import Claim
-from bd_related.text.numbers import LONG, Number
+from bd_related.text.numbers import LONG, PADDED, Number
 from bd_related.text.passages import Field
 
 STEP = 3  # the widest gap to a number that does not go by the series' name; some are reserved, some given up
@@ -57,6 +59,20 @@ class KnownNumbers:
         self._use_term, self._use_statement = matches.use_term[beside], matches.use_statement[beside]
         self._statement = self._table["statement"].astype(np.intp)
         self._terms, self._statements = len(claim.terms), len(snapshot.statements) + 1  # the last stands for -1
+
+    @cached_property
+    def in_named_series(self) -> Flags:
+        """The numbers whose name is surely that of several."""
+        named = self.marked & (self.label > 0)
+        order = np.lexsort((self.value[named], self.label[named]))
+        labels, values = self.label[named][order], self.value[named][order]
+        return contains(labels[1:][(labels[1:] == labels[:-1]) & (values[1:] != values[:-1])], self.label)
+
+    @cached_property
+    def has_ending(self) -> Flags:
+        """The padded numbers that open a file's name."""
+        with_ending: Flags = self.padded & (self.shape != name_key(PADDED))
+        return with_ending
 
     def beside(self, terms: Sequence[int] | Ints) -> Flags:
         """The numbers whose statement has any of these terms of the claim."""

@@ -41,13 +41,13 @@ _RULES = {
         r"(?<![\w-])((?:npm_|hf_|pypi-|dop_v1_|shp(?:at|ss)_|GOCSPX-|AIza)(?=[\w-]{0,200}[\dA-Z])[\w-]{16,})"
     ),
 }
+_RULE_FOR = {word: rule for words, rule in _RULES.items() for word in words}
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
     lower = text.lower()
-    for words, rule in _RULES.items():
-        if any(word in lower for word in words):
-            yield from (found.span(found.lastindex or 0) for found in re.finditer(rule, text))
+    for rule in {_RULE_FOR[word] for word in filter(lower.__contains__, _RULE_FOR)}:
+        yield from (found.span(found.lastindex or 0) for found in re.finditer(rule, text))
     for run in _OPAQUE.finditer(text):
         yield from _tokens_around(text, *run.span())
 

@@ -1,19 +1,20 @@
 """Grade the hook's entries blind, those of several versions in one shuffled batch.
 
-python benchmarks/blind.py texts GOLDSETS WORKSPACES > NAME.json    once for each version; no vectors
-python benchmarks/blind.py batch NAME.json... > batch.md            for a grader, who sees nothing else
-python benchmarks/blind.py score NAME.json... < grades.txt          lines such as `12.3=2`
+python -m training.blind texts FOLDER > NAME.json                 once for each version; no vectors
+python -m training.blind batch NAME.json... > batch.md            for a grader, who sees nothing else
+python -m training.blind score NAME.json... < grades.txt          lines such as `12.3=2`
 """
 
 import json
 import random
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
 from bd_related.eval import runs
-from bd_related.eval.benches import open_benches
+from training.trackers import all_benches
 
 BRIEF = """A coding agent has just claimed a ticket. You see its task, how it ended, and entries that it could be shown.
 Grade each entry on its own, as shown. 2: it would change what the agent does. 1: helpful, or it confirms the ticket.
@@ -22,12 +23,12 @@ TASK_CHARS, ENDING_CHARS = 1500, 900
 ENTRY_START = re.compile(r'[○◐●✓❄📌§◇] | {0,2}"')  # a ticket's heading, or a clause of the claim
 
 
-def texts_of(goldsets: Path, workspaces: Path) -> dict[str, dict[str, str]]:
+def texts_of(folder: Path) -> dict[str, dict[str, str]]:
     texts = {}
-    for bench in open_benches(goldsets, Path(), workspaces, vectors=False)[0]:
-        documents = {bench.snapshot.id(row): row for row in range(len(bench.snapshot.alive))}
-        for outcome in runs.run([bench], ["ours"])["ours"]:
-            ticket = bench.snapshot.document(documents[outcome.gold.ticket])
+    for bench in all_benches(folder, vectors=False):
+        needed = replace(bench, queries=[gold for gold in bench.queries if gold.kind == "needed"])
+        for outcome in runs.run([needed], ["ours"])["ours"]:
+            ticket = bench.snapshot.document(bench.snapshot.row_of(outcome.gold.ticket))
             ending = f"{ticket.close_reason} {ticket.notes}".strip()[:ENDING_CHARS]
             claim = f"{ticket.id} {ticket.title}\nTask: {ticket.description[:TASK_CHARS]}\nHow it ended: {ending}"
             texts[f"{bench.name} {outcome.gold.id}"] = {
@@ -50,7 +51,7 @@ def entries_of(text: str) -> list[str]:
 def main() -> None:
     command, *paths = sys.argv[1:]
     if command == "texts":
-        return json.dump(texts_of(*map(Path, paths)), sys.stdout)
+        return json.dump(texts_of(Path(paths[0])), sys.stdout)
     versions = {path: json.loads(Path(path).read_bytes()) for path in paths}
     claims = versions[paths[0]]
     names = {}  # of each claim's entries, in shuffled order
