@@ -31,7 +31,8 @@ _FAINTLY_BINDING = 0.15  # the labelled edits have no statement with less
 class OnFile(NamedTuple):
     """A statement that may be about a file, which so many `commits` have touched. `binding` is its chance of that.
 
-    `share` is the file's among those of its commit or ticket. It `is_done` unless it stands in a plan.
+    `share` is the file's among those of its commit or ticket. It `is_done` unless it stands in a plan. The file
+    `is_prose` if it is Markdown or the like.
     """
 
     text: str
@@ -41,11 +42,12 @@ class OnFile(NamedTuple):
     share: float
     is_done: bool
     commits: int
+    is_prose: bool
 
     @property
     def is_rule_for_it(self) -> bool:
-        """In a plan, "must" mostly says how to do that one task."""
-        return self.is_rule and self.names_it and (self.is_done or is_command(self.text))
+        """In a plan, "must" mostly says how to do that one task; and a page of prose is mostly named as a source."""
+        return self.is_rule and self.names_it and ((self.is_done and not self.is_prose) or is_command(self.text))
 
 
 def model_name(kind: str, *, vectors: bool) -> str:
@@ -128,6 +130,7 @@ def edit_features(statement: OnFile, gist: Gist, edit: Gist) -> dict[str, float]
         "binding": statement.binding,
         "names_it": statement.names_it,
         "share": statement.share,
+        "prose": statement.is_prose,
         "shared": edit.mass(edit.found_in(gist)) ** 0.5,
         "of_the_edit": edit.share_in(gist),
         "of_the_statement": gist.share_in(edit),
