@@ -59,7 +59,7 @@ def test_a_ticket_shows_the_numbers_taken_what_bears_on_a_clause_and_its_commits
     page.goto("/#/ticket/velo-y3m")
     expect(page.locator("[data-field=commit]")).to_contain_text(hash)
     page.goto("/#/search?q=hides its stations")
-    expect(page.locator(".result").first.locator("figcaption").last).to_contain_text(f"commit {hash}")
+    expect(page.locator(".result").first.locator("figcaption", has_text=f"commit {hash}")).to_be_visible()
 
 
 def test_html_and_script_in_a_ticket_stay_text_in_every_view(page, example):

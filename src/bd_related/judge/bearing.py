@@ -23,8 +23,8 @@ _EACH_LATER = 0.85  # set by reading
 # No labels say what binds a file, so these are set by reading.
 _A_RULE, _ANY_STATEMENT, _BY_ITS_COMMIT, _A_PLAN = 0.9, 0.02, 0.9, 0.4
 STRONG_ON_FILE = 0.35
-WORTH_TELLING = 0.45  # at an edit; of the labelled statements from there on, two in three helped
-_MOSTLY, _FEW_COMMITS, _TOLD_ANYWAY = 0.5, 3, 0.6
+WORTH_TELLING = 0.65  # at an edit; of model-graded notes, 56% from there on helped, and 27% of those just below
+_MOSTLY, _FEW_COMMITS, _PLAUSIBLE, _TOLD_ANYWAY = 0.5, 3, 0.45, 0.7
 _FAINTLY_BINDING = 0.15  # the labelled edits have no statement with less
 
 
@@ -117,12 +117,15 @@ def file_chance(statement: OnFile) -> float:
 def edit_chance(statement: OnFile, gist: Gist, edit: Gist) -> float:
     """The chance that a statement helps with one edit.
 
-    A rule is told whatever the edit if it names the file, or if it came with one of the file's first few changes.
+    A rule that names the file is told whatever the edit. So is one that came with one of the file's first few changes,
+    as is a reason from there that plausibly concerns the edit.
     """
-    came_with_it = statement.is_rule and statement.share >= _MOSTLY and statement.commits <= _FEW_COMMITS
-    least = _TOLD_ANYWAY * (statement.is_rule_for_it or came_with_it)
     is_worth_judging = statement.is_rule or statement.binding >= _FAINTLY_BINDING
-    return max(least, chance_by(EDIT, edit_features(statement, gist, edit)) if is_worth_judging else 0.0)
+    chance = chance_by(EDIT, edit_features(statement, gist, edit)) if is_worth_judging else 0.0
+    came_with_it = statement.is_done and statement.share >= _MOSTLY and statement.commits <= _FEW_COMMITS
+    if statement.is_rule_for_it or (came_with_it and (statement.is_rule or chance >= _PLAUSIBLE)):
+        return max(chance, _TOLD_ANYWAY)
+    return chance
 
 
 def edit_features(statement: OnFile, gist: Gist, edit: Gist) -> dict[str, float]:
