@@ -23,7 +23,7 @@ _EACH_LATER = 0.85  # set by reading
 # No labels say what binds a file, so these are set by reading.
 _A_RULE, _ANY_STATEMENT, _BY_ITS_COMMIT, _A_PLAN = 0.9, 0.02, 0.9, 0.4
 STRONG_ON_FILE = 0.35
-WORTH_TELLING = 0.65  # at an edit; of model-graded notes, 56% from there on helped, and 27% of those just below
+WORTH_TELLING = 0.65  # at an edit; about half of the model-graded notes from there on helped, and a quarter below
 _MOSTLY, _FEW_COMMITS, _PLAUSIBLE, _TOLD_ANYWAY = 0.5, 3, 0.45, 0.7
 _FAINTLY_BINDING = 0.15  # the labelled edits have no statement with less
 

@@ -84,7 +84,6 @@ def _binding(view: View, row: int, document: Document, touches: Touches) -> Bind
     changed = {file for commit in document.commits if commit.time <= view.until for file in commit.files}
     is_named = touches.is_named_in(document.title, changed)
     own_share = _share(changed, touches) if touching else float(is_named)
-    is_prose = next(iter(touches.names)).lower().endswith((".md", ".rst"))
     found: dict[int, OnFile] = {}
     for number, passage, text in _statements(view, row, document):
         names_it = touches.is_named_in(text, changed)
@@ -94,7 +93,7 @@ def _binding(view: View, row: int, document: Document, touches: Touches) -> Bind
             binding = view.snapshot.statements["binding"][number] / 100
             is_done = bool(view.outcome[number]) or passage.from_git
             found[number] = OnFile(
-                text, binding, is_rule(text), names_it, share, is_done, len(touches.commits), is_prose
+                text, binding, is_rule(text), names_it, share, is_done, len(touches.commits), touches.is_prose
             )
     if not found and not (is_named or (touching and view.in_progress[row])):
         return None

@@ -45,6 +45,11 @@ class Touches:
     namesakes: set[str]
     is_busy: bool = False
 
+    @cached_property
+    def is_prose(self) -> bool:
+        """Whether the file is Markdown or the like, by the name that was asked for, which is the first."""
+        return next(iter(self.names)).lower().endswith((".md", ".rst"))
+
     def is_touched_by(self, commit: Commit) -> bool:
         return any(
             commit.time <= until and is_within(file, name)
