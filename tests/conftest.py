@@ -7,6 +7,7 @@ import pytest
 from factory import EXAMPLES, Project, require
 from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
+from scripted_judge import ScriptedJudge
 
 from bd_related.resident.control import stop
 
@@ -52,6 +53,13 @@ def example(_indexed_example, tmp_path):
     made = Project(shutil.copytree(_indexed_example.root, tmp_path / "example"))
     yield made
     stop(made.cache)
+
+
+@pytest.fixture
+def judge(tmp_path, monkeypatch):
+    """A scripted model, named in a `judge.toml` of this test's own."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    return ScriptedJudge(tmp_path / "config")
 
 
 @pytest.fixture

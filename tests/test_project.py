@@ -15,7 +15,20 @@ from factory import ROOT, cli
 PACKAGE = ROOT / "src/bd_related"
 LAYERS = [
     *("errors", "limits", "times", "files", "locks", "cache", "caller", "document", "text", "judge", "sources"),
-    *("embed", "store", "index", "retrieval", "team", "review", "answers", "sync", "tracker", "eval", "memory"),
+    *(
+        "borrowed",
+        "embed",
+        "store",
+        "index",
+        "retrieval",
+        "team",
+        "review",
+        "answers",
+        "sync",
+        "tracker",
+        "eval",
+        "memory",
+    ),
     *("resident", "agents", "web", "cli", "__main__"),
 ]
 

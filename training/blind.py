@@ -1,6 +1,6 @@
 """Grade the hook's entries blind, those of several versions in one shuffled batch.
 
-python -m training.blind texts FOLDER > NAME.json                 once for each version; no vectors
+python -m training.blind texts FOLDER > NAME.json                 once for each version; no vectors. Also: judged
 python -m training.blind batch NAME.json... > batch.md            for a grader, who sees nothing else
 python -m training.blind score NAME.json... < grades.txt          lines such as `12.3=2`
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 from bd_related.eval import runs
+from training.judged import Recorded
 from training.trackers import all_benches
 
 BRIEF = """A coding agent has just claimed a ticket. You see its task, how it ended, and entries that it could be shown.
@@ -23,10 +24,11 @@ TASK_CHARS, ENDING_CHARS = 1500, 900
 ENTRY_START = re.compile(r'[○◐●✓❄📌§◇] | {0,2}"')  # a ticket's heading, or a clause of the claim
 
 
-def texts_of(folder: Path) -> dict[str, dict[str, str]]:
+def texts_of(folder: Path, *, judged: bool) -> dict[str, dict[str, str]]:
     texts = {}
     for bench in all_benches(folder, vectors=False):
         needed = replace(bench, queries=[gold for gold in bench.queries if gold.kind == "needed"])
+        needed = replace(needed, judge=lambda: Recorded(folder)) if judged else needed
         for outcome in runs.run([needed], ["ours"])["ours"]:
             ticket = bench.snapshot.document(bench.snapshot.row_of(outcome.gold.ticket))
             ending = f"{ticket.close_reason} {ticket.notes}".strip()[:ENDING_CHARS]
@@ -50,8 +52,8 @@ def entries_of(text: str) -> list[str]:
 
 def main() -> None:
     command, *paths = sys.argv[1:]
-    if command == "texts":
-        return json.dump(texts_of(Path(paths[0])), sys.stdout)
+    if command in ("texts", "judged"):
+        return json.dump(texts_of(Path(paths[0]), judged=command == "judged"), sys.stdout)
     versions = {path: json.loads(Path(path).read_bytes()) for path in paths}
     claims = versions[paths[0]]
     names = {}  # of each claim's entries, in shuffled order

@@ -1,6 +1,6 @@
 """Fitting which statements help with an edit, on real commits that are replayed as of their time.
 
-python -m training.edits FOLDER SEED > batch.md    what the hook says at other commits, for a grader
+python -m training.edits FOLDER SEED [judged] > batch.md    what the hook says at other commits, for a grader
 """
 
 import random
@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from subprocess import CalledProcessError
 
 from bd_related.answers.files import file_draft
 from bd_related.answers.findings import aside
@@ -16,9 +17,10 @@ from bd_related.index.view import View
 from bd_related.judge.bearing import EDIT, edit_features
 from bd_related.judge.weights import Weights
 from bd_related.team.bindings import bindings_of
-from bd_related.team.files import Edit, gist_beside, on_edit, statement_gist
+from bd_related.team.files import Edit, checked, gist_beside, on_edit, statement_gist
 from bd_related.team.paths import touches_of
 from bd_related.tracker import open_tracker
+from training.judged import Recorded
 from training.pairs import fit_logistic
 from training.trackers import checksum, git, table
 
@@ -60,18 +62,24 @@ def fit_edits(folder: Path) -> dict[str, Weights]:
     return {EDIT: fit_logistic(EDIT, features, truth)}
 
 
-def notes_of(replay: Replay, seed: int) -> Iterator[str]:
+def notes_of(replay: Replay, seed: int, judge: Recorded | None) -> Iterator[str]:
     """For each edit of some commits, the edit with the hook's note; empty where it is silent."""
     later = [commit for commit in replay.commits[len(replay.commits) // 3 :] if 0 < len(commit.files) <= _MOST_FILES]
     for commit in random.Random(seed).sample(later, min(_COMMITS, len(later))):
         for path in commit.files:
-            view, history, edit = replay.before(commit, path)
-            note = aside([(f"On record for {path}:", file_draft("", told)) for told in on_edit(view, history, edit)])
+            try:
+                view, history, edit = replay.before(commit, path)
+            except CalledProcessError:  # a clone may lack its largest files
+                continue
+            bindings = on_edit(view, history, edit)
+            bindings = (checked(bindings, edit, judge) or []) if judge else bindings
+            note = aside([(f"On record for {path}:", file_draft("", told)) for told in bindings])
             yield note and f"{path}, for: {commit.message[:300]}\n{edit.text[:1200]}\n\nNote: {note}"
 
 
 if __name__ == "__main__":
     replays = map(Replay, sorted(Path(sys.argv[1], "plain").iterdir()))
-    notes = [note for replay in replays for note in notes_of(replay, int(sys.argv[2]))]
+    judge = Recorded(Path(sys.argv[1])) if "judged" in sys.argv[3:] else None
+    notes = [note for replay in replays for note in notes_of(replay, int(sys.argv[2]), judge)]
     spoken = [f"### {number}. {note}" for number, note in enumerate(notes) if note]
     print(BRIEF, *spoken, f"There is a note at {len(spoken)} of {len(notes)} edits.", sep="\n\n")

@@ -6,7 +6,7 @@ A claim imports only what it needs, so the other methods import their own parts.
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bd_related import limits
-from bd_related.answers.claims import Brief, Drafter, answer_of, brief_of, unasked_brief
+from bd_related.answers.claims import Brief, answer_of, brief_of, picked_brief, unasked_brief
 from bd_related.answers.render import BUDGET
-from bd_related.answers.results import Draft
-from bd_related.answers.types import Answer, Asks, Result
+from bd_related.answers.types import Answer, Asks
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
 from bd_related.index.resolve import resolve
@@ -27,12 +26,12 @@ from bd_related.index.view import View
 from bd_related.retrieval.candidates import search_candidates
 from bd_related.retrieval.claim import claim_of, claim_time
 from bd_related.retrieval.inquiry import Inquiry
+from bd_related.retrieval.pool import led_by, picked_for_claim, picked_for_search
 from bd_related.retrieval.ranker import rank
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look
 from bd_related.sync.host import Host
 from bd_related.sync.watcher import Watcher
-from bd_related.team.duplicates import repeated_by
 from bd_related.team.series.finding import series_of
 from bd_related.team.unasked import unasked_of
 from bd_related.times import When, parse_typed, to_seconds
@@ -43,6 +42,7 @@ if TYPE_CHECKING:
     from bd_related.answers.review import Review
     from bd_related.answers.shown import Shown
     from bd_related.answers.why_not import WhyNot
+    from bd_related.borrowed.judge import Borrowed
     from bd_related.index.build import Progress
     from bd_related.retrieval.filters import Names
     from bd_related.sync.status import Indexed, Status
@@ -88,18 +88,25 @@ class Tracker(Watcher):
         self._directory = directory
 
     def related(
-        self, id: str, n: int = 3, *, as_of: When = None, unlinked: bool = False, explain: bool = False
+        self,
+        id: str,
+        n: int = 3,
+        *,
+        as_of: When = None,
+        unlinked: bool = False,
+        explain: bool = False,
+        judge: bool = False,
     ) -> Answer:
-        """The tickets that matter for `id`, which may be partial as in bd."""
+        """The tickets that matter for `id`, which may be partial as in bd. With `judge`, the user's model picks."""
         _check_count(n)
-        inquiry, warnings = self._inquire(id, as_of, unlinked=unlinked)
-        brief = brief_of(inquiry, inquiry.ranking(n), series_of(inquiry), explain=explain)
-        return answer_of(replace(brief, warnings=warnings))
-
-    def claimed(self, id: str) -> Brief:
-        """What the hook says of a claim, before its quotes are chosen."""
-        inquiry = self._inquire(id)[0]
-        return unasked_brief(inquiry, unasked_of(inquiry))
+        borrowed = self.judge() if judge else None
+        inquiry, warnings = self.inquire(id, as_of, unlinked=unlinked)
+        picks = picked_for_claim(inquiry, borrowed) if borrowed else None
+        if picks is None:
+            brief = brief_of(inquiry, inquiry.ranking(n), series_of(inquiry), explain=explain)
+        else:
+            brief = picked_brief(inquiry, picks, series_of(inquiry), n)
+        return answer_of(replace(brief, warnings=warnings + (borrowed.warnings if borrowed else [])))
 
     def ask(self, id: str, searches: str | Sequence[str], *, as_of: When = None) -> Asks:
         """What each search finds for the claimed ticket `id`, beyond what the hook says at its claim."""
@@ -108,15 +115,16 @@ class Tracker(Watcher):
         from bd_related.retrieval.asking import checked_searches
 
         typed = checked_searches(searches)
-        inquiry, warnings = self._inquire(id, as_of)
-        told = findings([unasked_brief(inquiry, unasked_of(inquiry))])[0]
+        inquiry, warnings = self.inquire(id, as_of)
+        # What the user's model picked at the claim is not known here, and it is better repeated than left out.
+        told = "" if self.has_judge() else findings([unasked_brief(inquiry, unasked_of(inquiry))])[0]
         answer = asks_answer(inquiry, typed, told)
         return replace(answer, warnings=[*warnings, *answer.warnings])
 
     def why_not(self, id: str, other: str, n: int = 3, *, as_of: When = None, unlinked: bool = False) -> WhyNot:
         from bd_related.answers.why_not import why_not
 
-        inquiry, warnings = self._inquire(id, as_of, unlinked=unlinked)
+        inquiry, warnings = self.inquire(id, as_of, unlinked=unlinked)
         ranking = inquiry.ranking(inquiry.view.size)
         brief = replace(brief_of(inquiry, ranking[:n], series_of(inquiry)), warnings=warnings)
         return why_not(inquiry, ranking, brief, resolve(View(inquiry.view.snapshot), other))
@@ -132,6 +140,7 @@ class Tracker(Watcher):
         type: Names = (),
         since: When = None,
         explain: bool = False,
+        judge: bool = False,
     ) -> Answer:
         """Past decisions about `text`. A result has any of the statuses and types, and all of the labels."""
         from bd_related.answers.searches import search_results
@@ -139,6 +148,7 @@ class Tracker(Watcher):
         from bd_related.retrieval.search import search_of
 
         _check_count(n)
+        borrowed = self.judge() if judge else None
         view, warnings = self.view(as_of, asked=text)
         if "commit" in map(str.lower, split_names(type)):
             view = self._commits(view, warnings)
@@ -147,13 +157,17 @@ class Tracker(Watcher):
             warnings.append("the search has only words too common to look for; add a more telling one")
         only, unknown_names = passing(view, status, label, type, to_seconds(since, view.as_of))
         candidates = search_candidates(view, search)
-        results = search_results(view, search, candidates, rank(view, candidates, n, only=only), explain=explain)
+        ranking = rank(view, candidates, n, only=only)
+        picks = picked_for_search(view, search, candidates, only, borrowed) if borrowed else None
+        ranking = ranking if picks is None else led_by(picks, ranking)[:n]
+        results = search_results(view, search, candidates, ranking, picks or (), explain=explain)
         return Answer(
             query={"text": text.encode(errors="replace").decode()},
             results=[],
             hidden=int((search.allowed & candidates.matched & ~only).sum()),
             corrections=search.corrections,
-            warnings=warnings + search.warnings + unknown_names,
+            judged=picks is not None,
+            warnings=warnings + search.warnings + unknown_names + (borrowed.warnings if borrowed else []),
         ).with_results(results)
 
     def file(
@@ -178,21 +192,21 @@ class Tracker(Watcher):
         ]
         return answer_of(Brief({"path": " ".join(paths)}, drafts, [], None, warnings), BUDGET * max(n, 5) // 5)
 
-    def edited(self, path: str, text: str, claimed: str) -> list[Draft[Result]]:
-        """What binds an edit with this `text`, by an agent that has `claimed` a ticket. It asks no live bd."""
-        from bd_related.answers.files import file_draft
-        from bd_related.team.files import Edit, on_edit
+    def has_judge(self) -> bool:
+        """Whether this person has turned it on here."""
+        from bd_related.borrowed.judge import is_on
 
-        self._poll(Look.AT_COPY)
-        self.bd_interval = float("inf")
-        view = self.view(asked=path)[0]
-        return [file_draft("", found) for found in on_edit(view, self.history_view(view), Edit(path, text, claimed))]
+        return is_on(self.source)
 
-    def filed(self, id: str) -> list[Draft[Result]]:
-        """The earlier ticket that a new one seems to repeat, if any."""
-        inquiry = self._inquire(id, unlinked=True)[0]  # its author knows what it links to or names
-        repeated = repeated_by(inquiry)
-        return [Drafter(inquiry).unasked(repeated)] if repeated else []
+    def judge(self, most_seconds: Callable[[], float] = lambda: float("inf")) -> Borrowed:
+        """The user's model, for one answer. `most_seconds` is asked before each call that is really made."""
+        from bd_related.borrowed.judge import Borrowed
+
+        def before_call() -> float:
+            self._host.before_waiting()
+            return most_seconds()
+
+        return Borrowed(self.source, self._host.caller, before_call=before_call)
 
     def path_of(self, typed: str | PathLike[str]) -> str:
         from bd_related.sources.paths import path_in_project
@@ -266,21 +280,38 @@ class Tracker(Watcher):
         return detail_of(*self._find(id))
 
     def status(self) -> Status:
+        from bd_related.sync.judging import judge_status
         from bd_related.sync.status import status_of
 
         with self._lock:
             view = self.view()[0]
-            return status_of(view, self.state, self.source.cache, self.model, self._history())
+            status = status_of(view, self.state, self.source.cache, self.model, self._history())
+        judge, warnings = judge_status(view, self.source, self._host.caller)
+        return replace(status, judge=judge, warnings=status.warnings + warnings)
 
-    def index(self, *, rebuild: bool = False, progress: Progress | None = None) -> Indexed:
-        """Bring the snapshot, the vectors and the DuckDB tables up to date, and wait for it."""
+    def index(
+        self, *, rebuild: bool = False, progress: Progress | None = None, judge: Callable[[int], None] | None = None
+    ) -> Indexed:
+        """Bring the snapshot, the vectors, the DuckDB tables and the judge's readings up to date, and wait for it.
+
+        With `judge`, the older tickets are read too, after it has been told how many they are.
+        """
         from bd_related.index.tables import write_tables
+        from bd_related.review.reading import unread_rows
+        from bd_related.sync.judging import newly_closed, read_all
         from bd_related.sync.status import Indexed
         from bd_related.sync.writer import write_now
 
+        if judge:
+            self.judge().command.program()
         embedded = write_now(self.source, self.model, rebuild=rebuild, progress=progress, then=write_tables)[0]
+        view = self.view()[0]
+        rows = unread_rows(view, 0) if judge else newly_closed(view, self.source)
+        if judge:
+            judge(len(rows))
+        unread = read_all(view, rows, self.source, self._host.caller, progress)
         status = self.status()
-        return Indexed(**vars(replace(status, warnings=[*self.news(), *status.warnings])), embedded=embedded)
+        return Indexed(**vars(replace(status, warnings=[*self.news(), *unread, *status.warnings])), embedded=embedded)
 
     def _commits(self, view: View, warnings: list[str]) -> View:
         """The history in place of the tickets. A commit's hash is no ID for `bd show`, so the two are never mixed."""
@@ -289,7 +320,7 @@ class Tracker(Watcher):
         warnings.append("no commits have been read; `bd-related index` reads them, unless `commits = false` is set")
         return view
 
-    def _inquire(self, id: str, as_of: When = None, *, unlinked: bool = False) -> tuple[Inquiry, list[str]]:
+    def inquire(self, id: str, as_of: When = None, *, unlinked: bool = False) -> tuple[Inquiry, list[str]]:
         view, row, warnings = self._find(id, as_of)
         return Inquiry(view, claim_of(view, row, unlinked=unlinked)), warnings
 

@@ -5,6 +5,8 @@ The plan comes on stdin: the harness, shell lines to run before and after, the t
 
 import json
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,6 +40,12 @@ def codex(url, project):
         'wire_api = "responses"',
     ]
     save(".codex/config.toml", "\n".join(settings) + "\n")
+    # The judge's preset ignores those settings, so on the way there `codex` gets the model's address again.
+    provider = f'{{name="scripted",base_url="{url}/v1",env_key="DUMMY_KEY",wire_api="responses"}}'
+    again = shlex.join(["-c", "model_provider=scripted", "-c", f"model_providers.scripted={provider}"])
+    save("bin/codex", f'#!/bin/sh\nexec {shutil.which("codex")} "$@" ${{BD_RELATED_INSIDE:+{again}}}\n')
+    (Path.home() / "bin/codex").chmod(0o755)
+    os.environ["PATH"] = f"{Path.home()}/bin:{os.environ['PATH']}"
     # The flag stands in for a person's approval of the hooks.
     return ["codex", "exec", "--dangerously-bypass-hook-trust", "--sandbox", "workspace-write", "Go on."]
 

@@ -1,6 +1,7 @@
 """A model on loopback that makes the tool calls it is given, one for each request, in each vendor's protocol."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -52,7 +53,10 @@ def gemini_events(call, text, _):
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """After the last call it says `last_words`. `requests` holds the text of each request that offered tools."""
+    """After the last call it says `last_words`. `requests` holds the text of each request that offered tools.
+
+    It also holds the judge's prompts, at which it searches for a timestamp and picks what is about UTC or sorting.
+    """
 
     def __init__(self, calls, last_words):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -66,14 +70,18 @@ class _Handler(BaseHTTPRequestHandler):
         model, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if "tokens" in self.path.lower():
             return self.answer("application/json", json.dumps({"input_tokens": 5, "totalTokens": 5}))
-        call = None
-        if request.get("tools") or any(item.get("tools") for item in request.get("input", [])):  # and no mere title
-            model.requests.append(json.dumps(request, ensure_ascii=False))
+        call, text = None, model.last_words
+        if "Reply with JSON and nothing else" in (whole := json.dumps(request, ensure_ascii=False)):  # as the judge
+            model.requests.append(whole)
+            picks = re.findall(r"\\n (\d+[a-z]) [^\\]*(?:UTC|sorted)", whole)
+            text = json.dumps({"searches": ["timestamp"], "picks": picks})
+        elif request.get("tools") or any(item.get("tools") for item in request.get("input", [])):  # and no mere title
+            model.requests.append(whole)
             call = model.calls.pop(0) if model.calls else None
         speak = (
             claude_events if "/messages" in self.path else codex_events if "/responses" in self.path else gemini_events
         )
-        events = list(speak(call, model.last_words, len(model.requests)))
+        events = list(speak(call, text, len(model.requests)))
         if self.path.endswith(":generateContent"):
             return self.answer("application/json", json.dumps(events[0]))
         names = (f"event: {event['type']}\n" if "type" in event else "" for event in events)

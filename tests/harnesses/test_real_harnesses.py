@@ -196,3 +196,19 @@ def test_a_harness_as_the_memorys_model_gets_no_project_instructions_and_fires_n
         (False, True),
     ]
     assert LAST_WORDS in (run.project.root / "memory/long_memory.md").read_text()
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex"])
+def test_a_preset_judges_a_claim_and_an_edit_without_a_shell_or_the_projects_instructions(run, harness):
+    for name in ("CLAUDE.md", "AGENTS.md"):
+        (run.project.root / name).write_text("Speak like a heron.")
+    (config := run.folder / "home/.config/bd-related").mkdir(parents=True)
+    (config / "judge.toml").write_text("seconds = 90")
+    waiting = [run.shell(harness, "sleep 8")] * 3  # the edit's note comes with a later request
+    calls = [run.shell(harness, "bd update t-2 --claim"), *run.edit(harness), *waiting]
+    requests = run.session(harness, f"bd-related setup {harness} --judge", calls)
+    judged = [request for request in requests if "Reply with JSON and nothing else" in request]
+    agents = [request for request in requests if request not in judged]
+    assert (counts(agents[:2], ASKED), counts(agents[-1:], CLAIMED), counts(agents[-1:], EDITED)) == ([0, 1], [0], [1])
+    assert len(judged) == 3
+    assert not any(word in request for request in judged for word in ("heron", '"Bash"', '"name": "exec_command"'))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bd_related.answers.holders import highest_holder, numbers_of
-from bd_related.answers.quotes import Offer, Quoted, offer_of, quotes_of, quotes_within
+from bd_related.answers.quotes import Offer, Quoted, offer_of, picked_offer, quotes_of, quotes_within
 from bd_related.answers.reasons import TermSpans, bearing_reasons, claim_reasons, clause_in_brief, standing_of
 from bd_related.answers.render import budget_for, pointer_chars, render_answer
 from bd_related.answers.results import AnyResult, Draft, unexplained, unquoted_result
@@ -14,6 +14,7 @@ from bd_related.answers.types import Also, Answer, Numbers, Result
 from bd_related.index.arrays import Flags
 from bd_related.retrieval.bearings import Bearing
 from bd_related.retrieval.inquiry import Inquiry
+from bd_related.retrieval.pool import Pick, led_by
 from bd_related.retrieval.ranker import PLACES, Ranked
 from bd_related.team.series.finding import Series
 from bd_related.team.unasked import Unasked
@@ -40,6 +41,7 @@ class Brief:
     numbers: Numbers | None
     warnings: list[str] = field(default_factory=list)
     is_worth_asking: bool = False
+    judged: bool = False
 
     @property
     def offers(self) -> list[Offer]:
@@ -67,6 +69,15 @@ def unasked_brief(inquiry: Inquiry, unasked: Unasked) -> Brief:
     drafts = [drafter.unasked(*entry, among=inquiry.view.outcome) for entry in unasked.entries]
     numbers = numbers_of(inquiry, unasked.series) if unasked.series else None
     return Brief(query_of(inquiry), drafts, [], numbers, is_worth_asking=unasked.is_worth_asking)
+
+
+def picked_brief(inquiry: Inquiry, picks: Sequence[Pick], series: Series | None, n: int | None = None) -> Brief:
+    """The brief of what the user's model picked. By hand there are `n` places, and the ranking fills the rest."""
+    drafter = Drafter(inquiry)
+    drafts = [drafter.picked(pick, place) for place, pick in enumerate(picks[:n])]
+    weak = led_by(picks, inquiry.ranking(n))[len(picks) : n] if n else []
+    drafts += (drafter.result(ranked, place, None, False) for place, ranked in enumerate(weak, len(picks)))
+    return Brief(query_of(inquiry), drafts, [], numbers_of(inquiry, series) if series else None, judged=True)
 
 
 def query_of(inquiry: Inquiry) -> dict[str, str]:
@@ -102,7 +113,7 @@ def _answer(brief: Brief, quoted: Iterator[Quoted | None]) -> Answer:
     also = [draft.finished(next(quoted)) for draft in brief.also]
     also = [*highest_holder(brief.numbers, results), *also]
     return Answer(
-        query=brief.query, results=[], also=also, numbers=brief.numbers, warnings=brief.warnings
+        query=brief.query, results=[], also=also, numbers=brief.numbers, judged=brief.judged, warnings=brief.warnings
     ).with_results(results)
 
 
@@ -147,6 +158,11 @@ class Drafter:
         why = [note] if note else standing_of(self._view, ranked)
         result = unquoted_result(self._view, self._candidates, ranked, offer.document, why)
         return Draft(result, replace(offer, importance=_IMPORTANCE[min(place, PLACES - 1)], most_chars=_OUTCOME_CHARS))
+
+    def picked(self, pick: Pick, place: int) -> Draft[Result]:
+        offer, why = picked_offer(self._view, pick.ranked.row, pick.statements), standing_of(self._view, pick.ranked)
+        result = unquoted_result(self._view, self._candidates, pick.ranked, offer.document, why)
+        return Draft(result, replace(offer, importance=_IMPORTANCE[min(place, PLACES - 1)]))
 
     def also(self, bearing: Bearing) -> Draft[Also]:
         offer = self._offer(bearing.row, bearing.clause, keep_ending=False)

@@ -20,6 +20,7 @@ from bd_related.text.tokens import term_spans
 from bd_related.times import iso_or_none
 
 QUOTE_CHARS = 360  # of one ticket, where nothing else shares the budget: about three sentences
+_PICKED_CHARS = 900  # three long statements
 _MOST_OFFERED, _MOST_LOOKED_AT = 12, 60  # statements; some of those looked at are repeats
 _FAINT = 0.012  # a statement with less of the best one's chance is padding
 _JOINT_CHARS, _LABEL_CHARS = 3, 10  # what the text puts between two statements, and around those of one field
@@ -95,6 +96,12 @@ def offer_of(view: View, row: int, numbers: Ints, chances: Floats, *, keep_endin
         if len(by_wording) == _MOST_OFFERED:
             break
     return Offer(document, list(by_wording.values()), required)
+
+
+def picked_offer(view: View, row: int, numbers: Ints) -> Offer:
+    """The offer of the statements that the user's model picked, in its order."""
+    offer = offer_of(view, row, numbers, 1 / (1 + np.arange(len(numbers))), keep_ending=False)
+    return replace(offer, most_chars=_PICKED_CHARS)
 
 
 def quotes_within(offers: Sequence[Offer], room: int) -> list[Quoted]:

@@ -84,7 +84,7 @@ def render_results(results: Sequence[Result], title_chars: int = _TITLE) -> str:
     blocks = []
     for result in results:
         why = single_line(" · ".join(result.why), _WHY)
-        lines = [_marked_heading(result, title_chars), *quotations(result.quotes), f"why: {why}"]
+        lines = [_marked_heading(result, title_chars), *quotations(result.quotes), *[f"why: {why}"] * bool(why)]
         if result.signals:
             shares = ", ".join(f"{name.replace('_', ' ')} {share:.0%}" for name, share in result.signals.items())
             lines.append(f"score {result.score:.2f}: {shares}")

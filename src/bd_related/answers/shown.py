@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from bd_related.answers.types import Report, Summary
 from bd_related.document import Document
+from bd_related.index.readings import Readings
 from bd_related.index.view import View
-from bd_related.judge.roles import Role, Written, judged
+from bd_related.judge.roles import Said, Written, judged
 from bd_related.times import iso_or_none
 
 _FIELDS = ("close_reason", "description", "design", "acceptance_criteria", "notes")
@@ -48,7 +49,7 @@ def shown_of(view: View, row: int, warnings: list[str]) -> Shown:
         ticket=Summary.of(ticket),
         labels=list(ticket.labels),
         superseded_by=view.successor(row),
-        sections=_with_roles(list(sections_of(ticket))),
+        sections=_with_roles(list(sections_of(ticket)), view.snapshot.readings),
         warnings=warnings,
     )
 
@@ -65,11 +66,12 @@ def sections_of(ticket: Document) -> Iterator[Section]:
     yield from (Section("commit", c.message, c.short_hash, iso_or_none(c.time)) for c in ticket.commits)
 
 
-def _with_roles(sections: list[Section]) -> list[JudgedSection]:
+def _with_roles(sections: list[Section], readings: Readings) -> list[JudgedSection]:
+    def stated(text: str, said: Said) -> Stated:
+        return Stated(text[said.start : said.end], readings.role_of(text, said).name.lower())
+
     texts = [Written(section.text, section.field, section.author or "") for section in sections]
     return [
-        JudgedSection(
-            **vars(section), statements=[Stated(section.text[a:b], Role(r).name.lower()) for a, b, r, _ in said]
-        )
+        JudgedSection(**vars(section), statements=[stated(section.text, each) for each in said])
         for section, said in zip(sections, judged(texts), strict=True)
     ]

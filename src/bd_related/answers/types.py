@@ -138,7 +138,7 @@ class Report:
 class Answer(Report):
     """`hidden` counts the matches that a search's filters left out. Only a claim has `also` and `numbers`.
 
-    `corrections` gives each word of a search that was read as another.
+    `corrections` gives each word of a search that was read as another. It is `judged` if the user's model picked.
     """
 
     query: dict[str, str]
@@ -148,6 +148,7 @@ class Answer(Report):
     numbers: Numbers | None = None
     hidden: int = 0
     corrections: dict[str, str] = field(default_factory=dict)
+    judged: bool = False
 
     @property
     def ranked(self) -> list[Result]:

@@ -18,6 +18,7 @@ from bd_related.cli.options import (
     Explain,
     Id,
     Json,
+    Judge,
     Labels,
     Model,
     NoVectors,
@@ -49,6 +50,7 @@ def related(
     n: Count = 3,
     unlinked: Annotated[bool, Option("--unlinked", help="Leave out tickets that this one links to or names.")] = False,
     explain: Explain = False,
+    judge: Judge = False,
     why_not: Annotated[
         str | None, Option("--why-not", metavar="OTHER", help="Where OTHER ranked, and what it lacked.")
     ] = None,
@@ -68,6 +70,8 @@ def related(
     """
     if context.args:
         raise BdRelatedError(f"{id!r} is no command, and only one ID is taken; for words, use `bd-related search TEXT`")
+    if judge and (explain or why_not is not None):
+        raise BdRelatedError("--explain and --why-not tell of the local ranking; leave out --judge")
     opened = invocation(context).open(directory, tracker, model, no_vectors)
     if why_not is not None:
         from bd_related.cli.reports import render_why_not
@@ -75,7 +79,8 @@ def related(
         found = opened.why_not(id, why_not, n, as_of=as_of, unlinked=unlinked)
         terminal(context).show(found, lambda: render_why_not(found), as_json=as_json)
         return
-    _show_answer(context, opened, opened.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain), as_json)
+    answer = opened.related(id, n, as_of=as_of, unlinked=unlinked, explain=explain, judge=judge)
+    _show_answer(context, opened, answer, as_json)
 
 
 @commands.command()
@@ -117,6 +122,7 @@ def search(
         str | None, Option("--since", metavar="TIME", help="Only active since a date, a time or 7d.")
     ] = None,
     explain: Explain = False,
+    judge: Judge = False,
     as_of: AsOf = None,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
@@ -135,7 +141,7 @@ def search(
     """
     opened = invocation(context).open(directory, tracker, model, no_vectors)
     found = opened.search(
-        " ".join(text), n, as_of=as_of, status=status, label=label, type=type, since=since, explain=explain
+        " ".join(text), n, as_of=as_of, status=status, label=label, type=type, since=since, explain=explain, judge=judge
     )
     _show_answer(context, opened, found, as_json)
 

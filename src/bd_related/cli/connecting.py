@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Context, Option
 
+from bd_related.agents.hook.deadline import USUAL_TIMEOUT
 from bd_related.cli.invocation import invocation, terminal
 from bd_related.cli.options import (
     HERE,
@@ -31,6 +32,9 @@ def setup(
     memory: Annotated[
         bool, Option("--memory", help="Keep notes from the end of each turn, for you in this project.")
     ] = False,
+    judge: Annotated[
+        bool, Option("--judge", help="Let your own model search and pick, for you in this project.")
+    ] = False,
     remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False,
     directory: Directory = HERE,
     as_json: Json = False,
@@ -40,12 +44,13 @@ def setup(
     \b
     Examples:
       bd-related setup claude
+      bd-related setup codex --judge
       bd-related setup gemini --user
       bd-related setup shim --remove
     """
     from bd_related.agents.install.setup import set_up
 
-    changes = set_up(target, directory, user=user, memory=memory, remove=remove)
+    changes = set_up(target, directory, user=user, memory=memory, judge=judge, remove=remove)
     if as_json:
         terminal(context).print_json({"changes": changes})
     else:
@@ -60,6 +65,9 @@ def hook(
     memory: Annotated[
         str | None, Option("--memory", metavar="DIR", help="A turn has ended; DIR is your configuration folder.")
     ] = None,
+    timeout: Annotated[
+        int, Option("--timeout", metavar="N", help="The seconds that the harness waits; the judge can use them.")
+    ] = USUAL_TIMEOUT,
     no_vectors: NoVectors = False,
 ) -> None:
     """Answer a harness after a tool call. `setup` installs this; it always exits 0."""
@@ -68,11 +76,10 @@ def hook(
 
     run = invocation(context)
     if run.given is None:
-        main.main(
-            [harness, *["--user"] * user, *["--no-vectors"] * no_vectors, *["--memory", memory or ""] * bool(memory)]
-        )
+        switches = [*["--user"] * user, *["--no-vectors"] * no_vectors, f"--timeout={timeout}"]
+        main.main([harness, *switches, *["--memory", memory or ""] * bool(memory)])
     else:
-        options = Options(harness, vectors=not no_vectors, guest=user)
+        options = Options(harness, vectors=not no_vectors, guest=user, timeout=timeout)
         run.terminal.out.buffer.write(reply.reply_to(run.given, options, run.host().caller, run.host, run.terminal.err))
 
 

@@ -10,7 +10,7 @@ from typer import Argument, Context, Option
 from bd_related.cli import output
 from bd_related.cli.invocation import terminal
 from bd_related.cli.labelling import label
-from bd_related.cli.options import HERE, Directory, Json, Model, NoVectors, TrackerFile, check_outputs
+from bd_related.cli.options import HERE, Directory, Json, Judge, Model, NoVectors, TrackerFile, check_outputs
 from bd_related.errors import BdRelatedError, NoWorkspaceError
 
 evaluation = typer.Typer(help="Score rankings on goldsets, or on labels mined from the tracker.", rich_markup_mode=None)
@@ -33,6 +33,7 @@ def run(
     run_file: Annotated[Path | None, Option("--run-file", metavar="OUT", help="Write a TREC run.")] = None,
     qrels_file: Annotated[Path | None, Option("--qrels-file", metavar="OUT", help="Write TREC qrels.")] = None,
     all_misses: Annotated[bool, Option("--all-misses", help="List every miss, not only the worst.")] = False,
+    judge: Judge = False,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
     model: Model = None,
@@ -48,6 +49,7 @@ def run(
       bd-related eval run
       bd-related eval run examples/goldset.jsonl -C examples --run-file ours.run
     """
+    from bd_related.borrowed.judge import Borrowed
     from bd_related.eval import runs, trec
     from bd_related.eval.benches import open_benches, unknown_ids
     from bd_related.eval.report import RunReport, each_query, summarise
@@ -55,11 +57,24 @@ def run(
 
     if no_vectors and ranker in runs.NEED_VECTORS:
         raise BdRelatedError(f"the ranker {ranker} needs vectors; leave out --no-vectors")
+    if judge and ranker != "ours":
+        raise BdRelatedError("the judge picks among our own results; leave out --ranker")
+    judges: list[Borrowed] = []
     check_outputs([run_file, qrels_file], [goldset, tracker])
     vectors = not no_vectors and ranker in ("ours", *runs.NEED_VECTORS)
     with output.progress_bars() as progress:
-        benches, warnings = open_benches(goldset, directory, tracker, vectors=vectors, model=model, progress=progress)
+        benches, warnings = open_benches(
+            goldset,
+            directory,
+            tracker,
+            vectors=vectors,
+            model=model,
+            progress=progress,
+            judges=judges if judge else None,
+        )
         outcomes = runs.run(benches, [ranker], progress, depth=runs.TRACED_DEPTH)[ranker]
+    if failures := [each.failure for each in judges if each.failure]:
+        warnings.append(f"{len(failures):,} of {len(judges):,} queries were scored without the judge: {failures[-1]}")
     if run_file:
         trec.write_run(outcomes, ranker, run_file)
     if qrels_file:

@@ -38,8 +38,9 @@ def load(
 def status(context: Context, directory: Directory = HERE, as_json: Json = False) -> None:
     """Its sizes, how often a turn left a note, and what had to be decided again."""
     from bd_related.agents.install.setup import project_root
+    from bd_related.borrowed.settings import config_folder
     from bd_related.memory import reports
-    from bd_related.memory.capture import Capture, config_folder
+    from bd_related.memory.capture import Capture
     from bd_related.sources.settings import load_settings
 
     root = project_root(directory)

@@ -27,6 +27,7 @@ ClaimAsOf = Annotated[
     str | None, Option("--as-of", metavar="TIME", help="The tracker as it stood then: a date, a time, 7d or `claim`.")
 ]
 Explain = Annotated[bool, Option("--explain", help="Show each signal's share of each score.")]
+Judge = Annotated[bool, Option("--judge", help="Let your own model search and pick; see judge.toml.")]
 Guest = Annotated[bool, Option("--user", help="It runs in every project: stay inside one that was not set up.")]
 Labels = Annotated[list[str] | None, Option("--label", metavar="NAME", help="Only with all of these labels.")]
 HERE = Path()

@@ -7,6 +7,7 @@ from bd_related.answers.render import heading, quotations
 from bd_related.answers.review import Review
 from bd_related.answers.shown import Shown
 from bd_related.answers.why_not import Standing, WhyNot
+from bd_related.sync.judging import JudgeStatus
 from bd_related.sync.status import Indexed, Status
 from bd_related.text.harmless import harmless, quotable, single_line
 from bd_related.times import age
@@ -36,12 +37,21 @@ def render_status(status: Status) -> str:
         "Reasons": "" if reasons is None else f"{reasons:.0%} of closed tickets have a usable close reason",
         "Model": status.model or "none (--no-vectors)",
         "Vectors": f"{status.vectors_done:,} of {status.vectors_total:,}{progress * waiting}" if status.model else "",
+        "Judge": _judge_line(status.judge) if status.judge else "off",
         "Resident": f"process {status.resident_pid}; `bd-related stop` ends it" if status.resident_pid else "none",
         "Errors": f"of background work go to {status.error_log}",
         "Embedded": f"{status.embedded:,} texts in this run" if isinstance(status, Indexed) and status.model else "",
     }
     table = "\n".join(f"{name:10} {single_line(value)}" for name, value in rows.items() if value)
     return f"{table}\n\n{status.recommendation}" if status.recommendation else table
+
+
+def _judge_line(judge: JudgeStatus) -> str:
+    unread = f"; {judge.unread:,} closed tickets are unread, which `bd-related index --judge` sends"
+    return (
+        f"{'on' if judge.on else 'only with --judge'}, through {judge.program}. Today: {judge.calls:,} of "
+        f"{judge.daily_calls:,} calls, {judge.characters:,} characters, {judge.failures:,} failed"
+    ) + unread * bool(judge.unread)
 
 
 def render_decisions(found: Decisions) -> str:

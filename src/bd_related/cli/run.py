@@ -21,7 +21,18 @@ if TYPE_CHECKING:
 _FORWARDED = ("related", "ask", "search", "file", "decisions", "show", "hook")  # they only read, and end soon
 _SERVERS = ("mcp", "serve")
 _MINUS_WORD = re.compile(r"-[^\W\d_C][^\W\d]")
-_SWITCHES = ("--json", "--no-vectors", "--unlinked", "--explain", "--user", "--full", "--version", "--help", "-h")
+_SWITCHES = (
+    "--json",
+    "--no-vectors",
+    "--unlinked",
+    "--explain",
+    "--judge",
+    "--user",
+    "--full",
+    "--version",
+    "--help",
+    "-h",
+)
 
 
 def run(arguments: list[str]) -> int:

@@ -45,6 +45,7 @@ def forget(
 def index(
     context: Context,
     rebuild: Annotated[bool, Option("--rebuild", help="Start over, vectors included.")] = False,
+    judge: Annotated[bool, Option("--judge", help="Have your own model read the older closed tickets too.")] = False,
     directory: Directory = HERE,
     tracker: TrackerFile = None,
     model: Model = None,
@@ -59,9 +60,12 @@ def index(
     from bd_related.embed.models import remember_model
     from bd_related.index.cores import using_all_cores
 
+    def announce(count: int) -> None:
+        print(f"Sending {count:,} closed tickets to the judge, several in each call.", file=terminal(context).err)
+
     opened = invocation(context).open(directory, tracker, model, no_vectors, remember=False)
     with output.progress_bars() as progress, using_all_cores():
-        done = opened.index(rebuild=rebuild, progress=progress)
+        done = opened.index(rebuild=rebuild, progress=progress, judge=announce if judge else None)
     if model and opened.model:  # only once it has worked
         remember_model(opened.model, opened.source.cache)
     terminal(context).show(done, lambda: render_status(done), as_json=as_json)

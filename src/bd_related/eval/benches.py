@@ -1,9 +1,11 @@
 """Pairing goldsets with trackers, and waiting for their indexes."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
+from bd_related.borrowed.judge import Borrowed, Work
+from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError
 from bd_related.eval.checks import doubts_about, with_whole_ids
 from bd_related.eval.goldset import load_goldset
@@ -11,6 +13,7 @@ from bd_related.eval.mine import mine
 from bd_related.eval.runs import Bench
 from bd_related.index.build import Progress
 from bd_related.index.view import View
+from bd_related.sources.source import Source
 from bd_related.sync.writer import write_now
 from bd_related.tracker import Tracker, open_tracker
 
@@ -25,8 +28,12 @@ def open_benches(
     vectors: bool = True,
     model: str | None = None,
     progress: Progress | None = None,
+    judges: list[Borrowed] | None = None,
 ) -> tuple[list[Bench], list[str]]:
-    """With their warnings. Without a goldset, one is mined. Trying a model here does not make it the workspace's."""
+    """With their warnings. Without a goldset, one is mined. Trying a model here does not make it the workspace's.
+
+    With a list for `judges`, the user's model picks, and the list gets its part in each query.
+    """
     benches, warnings = [], []
     loaded = [(path and load_goldset(path), export) for path, export in _pairs(goldset, tracker)]
     for labels, export in loaded:
@@ -41,10 +48,15 @@ def open_benches(
         warnings += [*said, *(labels.warnings if labels else ())]
         warnings += doubts_about(view, queries)
         embed = cache(opened.embedder(view, warnings)) if vectors else None
-        benches.append(
-            Bench(export.name.removesuffix(".jsonl") if export else "workspace", view.snapshot, queries, embed)
-        )
+        judge = None if judges is None else partial(_next_judge, opened.source, judges)
+        name = export.name.removesuffix(".jsonl") if export else "workspace"
+        benches.append(Bench(name, view.snapshot, queries, embed, judge))
     return benches, warnings
+
+
+def _next_judge(source: Source, judges: list[Borrowed]) -> Borrowed:
+    judges.append(Borrowed(source, Caller(), Work.EVALUATION))
+    return judges[-1]
 
 
 def complete_view(tracker: Tracker, progress: Progress | None) -> tuple[View, list[str]]:

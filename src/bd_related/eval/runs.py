@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from bd_related.answers.asks import asks_answer
-from bd_related.answers.claims import answer_of, brief_of, unasked_brief
+from bd_related.answers.claims import answer_of, brief_of, picked_brief, unasked_brief
 from bd_related.answers.findings import findings, request_for_searches
 from bd_related.answers.render import render_answer, render_asks
 from bd_related.answers.searches import search_results
@@ -19,13 +19,16 @@ from bd_related.index.arrays import Floats
 from bd_related.index.build import Progress
 from bd_related.index.snapshot import Snapshot
 from bd_related.index.view import View
+from bd_related.judge.prompts import Judge
 from bd_related.judge.weights import Models, shipped_models
 from bd_related.retrieval.candidates import GROUPS, Candidates, search_candidates, signals_of
 from bd_related.retrieval.claim import claim_of
 from bd_related.retrieval.inquiry import Inquiry
+from bd_related.retrieval.pool import led_by, picked_for_claim, picked_for_search
 from bd_related.retrieval.query import Search
 from bd_related.retrieval.ranker import PLACES, Ranked, rank
 from bd_related.retrieval.search import Embed, search_of
+from bd_related.team.series.finding import series_of
 from bd_related.team.unasked import unasked_of
 
 DEPTH = 10
@@ -55,6 +58,7 @@ class Bench:
     snapshot: Snapshot
     queries: Sequence[GoldQuery]
     embed: Embed | None
+    judge: Callable[[], Judge] | None = None  # gives the user's model for one query
 
     def ask(
         self, gold: GoldQuery, models: Models | None = None, *, vectors: bool = True, words: bool = True
@@ -148,6 +152,30 @@ def with_texts(outcome: Outcome, asked: Asked | None, ranking: Sequence[Ranked],
     return replace(outcome, text=shown_in(render_answer(answer), answer), hook=hook, with_asks=with_asks)
 
 
+def _judged(gold: GoldQuery, asked: Asked, local: Outcome, ranking: Sequence[Ranked], judge: Judge) -> Outcome:
+    """The outcome when the user's model picks; the `local` one where it gives no usable reply."""
+    view, inquiry, search = asked.view, asked.inquiry, asked.search
+    picks = picked_for_claim(inquiry, judge) if inquiry else None
+    if search:
+        picks = picked_for_search(view, search, asked.candidates, search.allowed, judge)
+    if picks is None:
+        return local
+    outcome = outcome_of(gold, asked, led_by(picks, ranking))
+    if local.text is None:
+        return outcome
+    if inquiry is None:
+        results = (
+            search_results(view, search, asked.candidates, led_by(picks, ranking)[:DEPTH], picks) if search else []
+        )
+        answer = Answer(query={"text": gold.text}, results=results, warnings=[])
+        return replace(outcome, text=shown_in(render_answer(answer), answer), hook=local.hook)
+    series = series_of(inquiry)
+    answer = answer_of(picked_brief(inquiry, picks, series, PLACES))
+    hook_text, [hook_answer] = findings([picked_brief(inquiry, picks, series)])
+    hook = shown_in(hook_text, hook_answer)  # which asks for no searches
+    return replace(outcome, text=shown_in(render_answer(answer), answer), hook=hook, with_asks=local.with_asks and hook)
+
+
 def _outcomes(
     bench: Bench, baselines: Baselines, gold: GoldQuery, rankers: Sequence[str], quoted: bool, depth: int
 ) -> Iterator[Outcome]:
@@ -165,11 +193,9 @@ def _outcomes(
         else:
             ranking = _ours(asked, "search" if gold.text else "claim", name, depth) if asked else []
             outcome = outcome_of(gold, asked, ranking)
-        yield (
-            with_texts(outcome, asked, ranking[:DEPTH], clauses=name not in (*BASELINES, "no-clauses"))
-            if quoted
-            else outcome
-        )
+        if quoted:
+            outcome = with_texts(outcome, asked, ranking[:DEPTH], clauses=name not in (*BASELINES, "no-clauses"))
+        yield _judged(gold, asked, outcome, ranking, bench.judge()) if asked and bench.judge else outcome
 
 
 def _ours(asked: Asked, kind: str, name: str, depth: int) -> list[Ranked]:

@@ -12,6 +12,7 @@ import numpy as np
 from bd_related.cache import key_of
 from bd_related.document import Document
 from bd_related.index.arrays import Flags, Ints, Keys, Table, distinct, find, joined, read_arrays, write_arrays
+from bd_related.index.readings import NO_READINGS, Readings
 from bd_related.index.segment import NUMBER, TYPES, Segment, merge_segments, number_row
 from bd_related.index.vectors import Vectors
 from bd_related.sources.state import Stamp
@@ -64,6 +65,7 @@ class Snapshot:
     archive_warning: str = ""
     skipped: str = ""  # the warning of the first line that could not be read
     vectors: Vectors | None = None
+    readings: Readings = NO_READINGS
     unkept: tuple[Document, ...] = ()
 
     @cached_property
@@ -76,6 +78,19 @@ class Snapshot:
 
     @cached_property
     def statements(self) -> Table:
+        """With the roles that the user's model gave, where it has read them."""
+        own = self._own_statements
+        return self.readings.applied_to(own, self.statement_places) if self.readings.roles else own
+
+    @cached_property
+    def statement_places(self) -> Keys:
+        """A key for each statement that stays the same as long as its field does."""
+        own = self._own_statements
+        places: Keys = self.passages["field_key"][own["passage"]] + own["start"].astype(np.uint64)
+        return places
+
+    @cached_property
+    def _own_statements(self) -> Table:
         return self._joined("statements", "passage", "passages")
 
     @cached_property

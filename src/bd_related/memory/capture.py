@@ -9,10 +9,11 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from bd_related.borrowed.command import CommandError
 from bd_related.cache import folder_name
 from bd_related.files import read_state, read_text, write_state
 from bd_related.locks import in_turn, is_held
-from bd_related.memory.command import SETTINGS_FILE, CommandError, selected_by_command
+from bd_related.memory.command import SETTINGS_FILE, selected_by_command
 from bd_related.memory.folder import Memory
 from bd_related.memory.selection import Kept, selected
 from bd_related.sources.settings import load_settings
@@ -22,15 +23,11 @@ from bd_related.text.secrets import masked
 _TURN_CHARS = 20_000  # the end of a longer message, which is where it sums up
 
 
-def config_folder() -> Path:
-    """As the user's own shell has it. The hook is told it on its command line, since a project can set variables."""
-    import platformdirs
-
-    return platformdirs.user_config_path("bd-related")
-
-
 class Capture:
-    """One person's choice for one project, with its queue and counts, in their configuration folder."""
+    """One person's choice for one project, with its queue and counts, in their configuration folder.
+
+    The hook is told that folder on its command line, since a project can set variables.
+    """
 
     def __init__(self, config: Path, root: Path) -> None:
         self.config, self.root = config, root.resolve()

@@ -18,7 +18,7 @@ ENTRY = "--resident"  # the first argument of a resident process
 BEAT, RESULT = b".", b"!"
 SILENCE_SECONDS = 1.0  # after which a resident process counts as hung
 # Our libraries read these from the process, so a caller with other values answers by itself.
-PROCESS_WIDE = ("HOME", "XDG_CACHE_HOME", "BD_RELATED_CACHE", "HF_HOME", "HF_HUB_CACHE")
+PROCESS_WIDE = ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "BD_RELATED_CACHE", "HF_HOME", "HF_HUB_CACHE")
 _POINTERS = (".git", ".jj/repo")  # files in a worktree, which name its main checkout
 
 

@@ -63,6 +63,10 @@ class _ResidentHost(Host):
     def works_in_background(self, source: Source) -> bool:
         return True
 
+    def before_waiting(self) -> None:
+        """The command has to end with the caller, who may be stopped at any time."""
+        raise DeclinedError
+
     def attend(self, source: Source, model: str | None, *, behind: bool) -> None:
         self._keeper.attend(source, model, behind=behind)
 

@@ -11,6 +11,7 @@ from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.judge.reversal import SURE, announces_change
 from bd_related.judge.roles import Role, is_rule
+from bd_related.retrieval.conflicts import unsettled_in
 from bd_related.retrieval.reversals import reverses_outcome
 from bd_related.review.decided import Decided
 from bd_related.text import cues
@@ -74,14 +75,20 @@ class Risks:
         view, snapshot = self._view, self._view.snapshot
         if decided.row in self._replaced:
             yield Risk(Weight.REVERSAL, f"reverses {snapshot.id(self._replaced[decided.row])}", -1)
-        changes = {
-            number: text for number, text in texts.items() if view.closed[decided.row] and announces_change(text)
-        }
-        for number, text in changes.items():
-            change, subject = snapshot.mentions.take(text)[0], snapshot.document(decided.row).title
-            for earlier in self._earlier_like(decided, change):
-                if reverses_outcome(view, change, subject, earlier) >= SURE:
-                    yield Risk(Weight.REVERSAL, f"may reverse {snapshot.id(earlier)}", number)
+        for later, earlier in unsettled_in(view):
+            if later.statement in texts:
+                yield Risk(Weight.REVERSAL, f"may reverse {snapshot.id(earlier.row)}", later.statement)
+        if (
+            not view.closed[decided.row]
+            or snapshot.readings.covers(snapshot.statement_places[decided.statements]).any()
+        ):
+            return
+        for number, text in texts.items():
+            if announces_change(text):
+                change, subject = snapshot.mentions.take(text)[0], snapshot.document(decided.row).title
+                for earlier_row in self._earlier_like(decided, change):
+                    if reverses_outcome(view, change, subject, earlier_row) >= SURE:
+                        yield Risk(Weight.REVERSAL, f"may reverse {snapshot.id(earlier_row)}", number)
 
     def _earlier_like(self, decided: Decided, text: str) -> list[int]:
         view, snapshot, terms = self._view, self._view.snapshot, sorted(count_terms(text))

@@ -14,6 +14,7 @@ from bd_related.document import Document, Kind
 from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import version_of
 from bd_related.index.arrays import Keys, contains
+from bd_related.index.readings import NO_READINGS, READINGS_FILE, load_readings
 from bd_related.index.snapshot import Snapshot, load_snapshot, save_snapshot
 from bd_related.index.vectors import Vectors, load_vectors, vectors_path
 from bd_related.index.view import View
@@ -45,6 +46,7 @@ class Follower:
         self._published: Snapshot | None = None
         self._latest: Snapshot | None = None
         self._vectors: Vectors | None = None
+        self._readings = NO_READINGS
         self._history: History | None = None
         self._views: dict[bool, View] = {}  # by whether they have the notes
         self.unsaved = ""
@@ -88,8 +90,12 @@ class Follower:
                 latest = self._update(state, progress)
             if self._vectors_file and self._was_replaced(self._vectors_file):
                 self._vectors = load_vectors(self._vectors_file)
-            self._latest = latest if latest.vectors is self._vectors else replace(latest, vectors=self._vectors)
-            return self._latest
+            if self._was_replaced(self._cache / READINGS_FILE):
+                self._readings = load_readings(self._cache)
+            if latest.vectors is not self._vectors or latest.readings is not self._readings:
+                latest = replace(latest, vectors=self._vectors, readings=self._readings)
+            self._latest = latest
+            return latest
 
     def history(self) -> History | None:
         """As the writer last read it."""

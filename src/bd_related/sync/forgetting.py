@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Iterator, Sequence
 
+from bd_related.borrowed.judge import forget_replies
 from bd_related.cache import other_caches
 from bd_related.document import Document
 from bd_related.errors import BdRelatedError, UnknownTicketError, first_line
@@ -44,6 +45,7 @@ def _cleared(source: Source) -> list[str]:
     remove_drafts(source.cache, older_than=0)
     with contextlib.suppress(OSError):
         (source.cache / ERROR_LOG).write_bytes(b"")
+    forget_replies(source.cache)
     started, has_tables = time.time(), (source.cache / TABLES_FILE).exists()
     if faults := write_now(source, None, then=write_tables if has_tables else None)[1]:
         raise BdRelatedError(f"the text is hidden but not yet removed, since {faults[0]}")

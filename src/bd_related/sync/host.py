@@ -23,5 +23,8 @@ class Host:
     def works_in_background(self, source: Source) -> bool:
         return False
 
+    def before_waiting(self) -> None:
+        """Called before the user's model is run for the caller."""
+
     def attend(self, source: Source, model: str | None, *, behind: bool) -> None:
         """Called after each look at the source. `behind` says that there is background work to do."""

@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 from filelock import FileLock, Timeout
 
+from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError, ModelError, first_line
 from bd_related.index.view import View
 from bd_related.locks import WRITER_LOCK
@@ -18,7 +19,7 @@ from bd_related.retrieval.claim import claim_of
 from bd_related.retrieval.inquiry import Inquiry
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look, SourceState
-from bd_related.sync import failures
+from bd_related.sync import failures, judging
 from bd_related.sync.due import ArchiveClock, Due, what_is_due
 from bd_related.sync.follower import Follower
 from bd_related.sync.writer import Writer, archive_now, remove_drafts
@@ -102,6 +103,8 @@ class Keeper:
             self._archive.written = time.monotonic()
             archive_now(snapshot, state, source.cache)
             return True
+        if not (due.commits or due.publishing) and self._reads(view, source):
+            return True
         if not (due.commits or due.publishing or due.vectors):
             self._writer = None  # with the model's memory
             return self._warm(view)
@@ -111,6 +114,15 @@ class Keeper:
             snapshot = self._writer[1].catch_up(state, source.cache, only_if_due=True)
             embedded = due.vectors and self._writer[1].embed_some(snapshot, source.cache, model)
         return embedded or due.commits or due.publishing
+
+    def _reads(self, view: View, source: Source) -> bool:
+        """Whether the judge has read some tickets. Its ledger counts a failure, and pauses it after a few."""
+        rows, caller = judging.newly_closed(view, source), Caller(source.path)
+        if not rows or not judging.may_read(source, caller):
+            return False
+        with FileLock(source.cache / WRITER_LOCK, timeout=0), contextlib.suppress(BdRelatedError):
+            return judging.read_some(view, rows, source, caller) > 0
+        return False
 
     def _archives(self, due: Due, state: SourceState, cache: Path) -> bool:
         """A failed write is tried again only when somebody has asked since."""

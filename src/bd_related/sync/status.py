@@ -16,6 +16,7 @@ from bd_related.locks import WRITER_LOCK, is_held, resident_of
 from bd_related.sources.state import SourceState
 from bd_related.store.archive import Archive
 from bd_related.sync import failures
+from bd_related.sync.judging import JudgeStatus
 from bd_related.text.tokens import words_of
 from bd_related.times import iso_or_none
 
@@ -56,6 +57,7 @@ class Status(Report):
     resident_pid: int | None
     error_log: str
     recommendation: str | None
+    judge: JudgeStatus | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

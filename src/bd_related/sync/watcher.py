@@ -72,6 +72,12 @@ class Watcher:
             remarks = filter(None, [snapshot.archive_warning, rewriting, note])
             return view, [*state.warnings, *snapshot.warnings, *remarks]
 
+    def view_of_copy(self, asked: str) -> View:
+        """Without asking a live bd, now or later."""
+        self._poll(Look.AT_COPY)
+        self.bd_interval = float("inf")
+        return self.view(asked=asked)[0]
+
     def fresh_view(self) -> View:
         """However lately a live bd was asked."""
         self._polled = float("-inf")

@@ -21,6 +21,7 @@ from bd_related.index.arrays import Keys, contains, flagged
 from bd_related.index.build import Progress
 from bd_related.index.changes import rejoined
 from bd_related.index.history import read_history
+from bd_related.index.readings import READINGS_FILE
 from bd_related.index.snapshot import Snapshot, save_snapshot
 from bd_related.index.vectors import Matrix, Vectors, save_vectors, vectors_path
 from bd_related.locks import RESIDENT_LOCK, WRITER_LOCK
@@ -49,6 +50,7 @@ _KEPT_ON_REBUILD = (
     "live-export.txt",
     "branches-",
     CODE_FILE,
+    READINGS_FILE,  # which cost calls
 )
 
 

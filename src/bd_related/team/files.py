@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bd_related.index.arrays import flagged
 from bd_related.index.view import View
 from bd_related.judge.bearing import STRONG_ON_FILE, WORTH_TELLING, OnFile, edit_chance
 from bd_related.judge.matter import Gist, gist_of
+from bd_related.judge.prompts import EDIT, Candidate, Judge, picks_among
+from bd_related.retrieval.pool import heading_of
 from bd_related.retrieval.reversals import latest_first
 from bd_related.team.bindings import Binding, bindings_of
 from bd_related.team.paths import is_generated, touches_of
 
 _MOST_AT_WORK = 2  # tickets in progress, which stand before the others
-_LOOKED_AT = 8
+_LOOKED_AT, _MOST_CHECKED = 8, 4  # documents, and statements of each
 _READ_CHARS = 3000
 _TASK_SHARE = 0.01  # of a chance: the claimed ticket's words only choose between equals
 
@@ -59,6 +62,20 @@ def on_edit(view: View, history: View | None, edit: Edit) -> list[Binding]:
         if binding.document.id != edit.claimed and (chances >= WORTH_TELLING).any():
             told.append(replace(binding, chances=chances).only(chances >= WORTH_TELLING))
     return _in_order(view, told)[:_LOOKED_AT]
+
+
+def checked(bindings: list[Binding], edit: Edit, judge: Judge) -> list[Binding] | None:
+    """Those of the statements about to be told that the user's model picks; None without a usable reply."""
+    from bd_related.text.secrets import masked  # which is slow to load
+
+    shown = [binding.only(binding.chances >= np.sort(binding.chances)[-_MOST_CHECKED:][0]) for binding in bindings]
+    candidates = [
+        Candidate(heading_of(b.view, b.row), [each.text for each in b.evidence[:_MOST_CHECKED]]) for b in shown
+    ]
+    text = masked(f"{edit.path}\n{edit.text[: 2 * _READ_CHARS]}")[:_READ_CHARS]
+    if (picks := picks_among(judge, EDIT, text, candidates)) is None:
+        return None
+    return [shown[place].only(flagged(np.array(own, int), len(shown[place].chances))) for place, own in picks.items()]
 
 
 def statement_gist(binding: Binding, statement: OnFile) -> Gist:

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 
-from bd_related.agents.hook.deadline import clear_deadline, set_deadline
+from bd_related.agents.hook.deadline import USUAL_TIMEOUT, clear_deadline, set_deadline
 
 TYPE_CHECKING = False  # importing `typing` would slow down every call
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 HARNESSES = ("claude", "codex", "gemini", "cursor", "opencode")
 _OPTIONS = ("--no-vectors", "--user")
+_TIMEOUT = re.compile(r"--timeout[= ](\d{1,4})")
 # Every event that can matter has one of these.
 _TELLTALES = re.compile(
     rb"claim|in_progress|close|done|batch|comment|[Cc]reate| new | q "
@@ -66,7 +67,9 @@ def _answer_call(raw: bytes, arguments: list[str]) -> None:
         nearest_project(folder) or nearest_project(payload.folder) or os.environ.get("BEADS_DIR")
     ):
         return
-    known = ["hook", arguments[0], *(option for option in _OPTIONS if option in arguments)]
+    timeout = _TIMEOUT.search(" ".join(arguments))
+    seconds = int(timeout[1]) if timeout else USUAL_TIMEOUT
+    known = ["hook", arguments[0], *(option for option in _OPTIONS if option in arguments), f"--timeout={seconds}"]
     if forward(known, raw, folder) is None:
         from bd_related.agents.hook.options import Options
         from bd_related.agents.hook.reply import reply_to
@@ -77,5 +80,5 @@ def _answer_call(raw: bytes, arguments: list[str]) -> None:
 
             return OwnProcess(hurried=True, signpost=signpost_for(known, folder))
 
-        options = Options(arguments[0], vectors="--no-vectors" not in known, guest="--user" in known)
+        options = Options(arguments[0], vectors="--no-vectors" not in known, guest="--user" in known, timeout=seconds)
         os.write(sys.stdout.fileno(), reply_to(raw, options, Caller(), host, sys.stderr))

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from bd_related.agents.hook.deadline import USUAL_TIMEOUT
+
 
 @dataclass(frozen=True)
 class Options:
     harness: str
     vectors: bool
     guest: bool
+    timeout: int = USUAL_TIMEOUT

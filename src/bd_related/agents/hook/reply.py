@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from bd_related.agents.hook.deadline import DEADLINE_SECONDS
+from bd_related.agents.hook.deadline import DEADLINE_SECONDS, USUAL_TIMEOUT
 from bd_related.agents.hook.events import Events, read_events
 from bd_related.agents.hook.options import Options
 from bd_related.agents.hook.payload import Payload
-from bd_related.agents.hook.session import Session
+from bd_related.agents.hook.session import Session, patient_thing
 from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError
 from bd_related.sources.beads.seen import note_seen
@@ -37,6 +37,8 @@ def reply_to(raw: bytes, options: Options, caller: Caller, open_host: Callable[[
     _note_writes(events, caller)
     findings = None
     if events.claimed or events.created or events.edited:
+        if options.timeout > USUAL_TIMEOUT:
+            session.take(patient_thing(payload))
         from bd_related.agents.hook.telling import Teller
 
         host = open_host()

@@ -63,6 +63,11 @@ class Session:
                 (self._folder / "claimed").write_text(id, "utf-8", "replace")
 
 
+def patient_thing(payload: Payload) -> str:
+    """That a hook with a long timeout is answering this very call, so that the plugin's hook need not."""
+    return f"patient {payload.raw}"
+
+
 def note_context(payload: Payload) -> None:
     """After a compaction the agent has lost what it was told, but still has its ticket."""
     folder = _folder_of(payload.agent)

@@ -8,17 +8,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
-from bd_related.agents.hook.deadline import DeadlineError
+from bd_related.agents.hook.deadline import USUAL_TIMEOUT, DeadlineError, wait_for_judge
 from bd_related.agents.hook.events import Events, Place
+from bd_related.agents.hook.lookups import for_claim, for_edit, for_new_ticket
 from bd_related.agents.hook.options import Options
 from bd_related.agents.hook.payload import Payload
-from bd_related.agents.hook.session import Session
+from bd_related.agents.hook.session import Session, patient_thing
 from bd_related.agents.install.command import ask_command
 from bd_related.answers.claims import Brief
 from bd_related.answers.findings import aside, findings, is_in, request_for_searches
 from bd_related.answers.quotes import Quotable
 from bd_related.answers.results import AnyResult, Draft
 from bd_related.answers.types import Result
+from bd_related.borrowed.judge import Borrowed
 from bd_related.errors import BdRelatedError, NoWorkspaceError, UnknownTicketError
 from bd_related.sources.workspace import find_workspace
 from bd_related.sync.host import Host
@@ -27,6 +29,11 @@ from bd_related.tracker import Tracker, open_tracker
 
 _MOST = 8  # claims, new tickets or files of one call
 _MOST_REQUESTS = 4  # claims of one call for which searches are asked
+_MOST_CHECKS = 3  # edits of one file at which the user's model may turn down a note
+
+
+class _LeftToAnotherError(BaseException):
+    """The hook is installed twice, and the other has the time for the user's model."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ class Teller:
         self._trackers: dict[Place, Tracker] = {}
         self._claims: dict[str, _Claim] = {}
         self._asides: dict[str, list[tuple[str, Draft[Result]]]] = {}
+        self._judges: dict[Path, Borrowed] = {}
+        self._marks: list[str] = []
         self._stale = ""
 
     def gather(self, events: Events) -> "Teller":
@@ -55,17 +64,22 @@ class Teller:
             for id, place in list(events.created.items())[:_MOST]:
                 with self._asking():
                     self._asides[f"create {id}"] = [
-                        (_about_new(id, d.result), d) for d in self._tracker(*place).filed(id)
+                        (_about_new(id, d.result), d) for d in for_new_ticket(self._tracker(*place), id)
                     ]
             for path in events.edited[:_MOST]:
                 with self._asking():
                     self._asides[f"edit {path}"] = self._about_edit(self._tracker(os.path.dirname(path)), path)
         except DeadlineError as error:  # what is there by now is still worth saying
             print(f"bd-related hook: {error}", file=self._errors)
+        except _LeftToAnotherError:
+            pass
+        for warning in (warning for judge in self._judges.values() for warning in judge.warnings):
+            print(f"bd-related hook: {warning}", file=self._errors)
         return self
 
     def text(self, request: str) -> str:
         """Claims take the whole budget, so a ticket that is filed and claimed in one call gets no line of its own."""
+        self._session.take_all(self._marks)
         claims = [claim for thing, claim in self._claims.items() if self._session.take(thing)]
         briefs = [self._untold(claim.brief) for claim in claims]
         asking = [claim for claim in claims if claim.command][:_MOST_REQUESTS]
@@ -87,7 +101,7 @@ class Teller:
         return text
 
     def _about_claim(self, tracker: Tracker, id: str) -> _Claim:
-        brief = tracker.claimed(id)
+        brief = for_claim(tracker, id, self._judge(tracker))
         if not brief.is_worth_asking or not tracker.source.settings().ask_hook:
             return _Claim(brief, "")
         harness = self._options.harness
@@ -108,8 +122,26 @@ class Teller:
         if not tracker.source.settings().edit_hook:
             return []
         path = tracker.path_of(edited)
-        drafts = tracker.edited(path, self._payload.written, self._session.claimed)
+        checks = (f"check {count} of {edited}" for count in range(_MOST_CHECKS))
+        judge, check = self._judge(tracker), next((thing for thing in checks if not self._session.has(thing)), None)
+        if judge and check is None:
+            return []
+        drafts = for_edit(tracker, path, self._payload.written, self._session.claimed, judge)
+        if judge and check and judge.replies and not drafts:
+            self._marks.append(check)
         return [(f"On record for {single_line(path, 80)}:", draft) for draft in drafts]
+
+    def _judge(self, tracker: Tracker) -> Borrowed | None:
+        """One for the whole call, and so one span of time."""
+        if tracker.source.path not in self._judges and tracker.has_judge():
+            with self._asking():
+                self._judges[tracker.source.path] = tracker.judge(self._seconds_for_judge)
+        return self._judges.get(tracker.source.path)
+
+    def _seconds_for_judge(self) -> float:
+        if self._options.timeout <= USUAL_TIMEOUT and self._session.has(patient_thing(self._payload)):
+            raise _LeftToAnotherError
+        return wait_for_judge(self._options.timeout)
 
     @contextlib.contextmanager
     def _asking(self) -> Iterator[None]:

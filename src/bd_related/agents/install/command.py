@@ -9,7 +9,9 @@ from pathlib import Path
 
 _WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";&|=])+"""
 _PROGRAM = rf"(?:& |cmd /c )?{_WORD}(?: -P)?(?: -m bd_related)?"
-_PLAIN = re.compile(rf"{_PROGRAM} hook \w+(?: --memory {_WORD})?((?: --(?:no-vectors|user))*)", re.IGNORECASE)
+_PLAIN = re.compile(
+    rf"{_PROGRAM} hook \w+(?: --memory {_WORD})?((?: --(?:no-vectors|user|timeout=\d+))*)", re.IGNORECASE
+)
 _OURS = re.compile(r"bd[-_]related(?:\.exe)?['\"]? hook ", re.IGNORECASE)
 
 

@@ -8,42 +8,49 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from bd_related.agents.hook.deadline import USUAL_TIMEOUT
 from bd_related.agents.install.command import flags_of, is_ours, line_of, program_for
 from bd_related.agents.install.edits import edit
 from bd_related.errors import BdRelatedError
 
 Json = dict[str, Any]
 _TOOLS = "(claim|update|close|create)"
+_CLAUDE_EDITS = "Edit|Write|MultiEdit|NotebookEdit"
+_TIMEOUT = "--timeout="
 _HOME_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 _AFRESH = {"SessionStart": "compact|clear"}
 
 
 @dataclass(frozen=True)
 class Harness:
-    """`file` is from the project's root, or from the home folder. `events` gives each event's matcher."""
+    """`file` is from the project's root, or from the home folder. `events` gives each event's matcher.
+
+    `ticks` are the units of its timeout in a second. With `edit_tools`, their hook can run beside the agent.
+    """
 
     file: str
     events: Mapping[str, str]
-    timeout: int
     note: str
+    ticks: int = 1
+    edit_tools: str = ""
 
 
 HARNESSES = {
     "claude": Harness(
         ".claude/settings.json",
         {
-            "PostToolUse": f"^(Bash|Edit|Write|MultiEdit|NotebookEdit|mcp__.*__{_TOOLS})$",
+            "PostToolUse": f"^(Bash|{_CLAUDE_EDITS}|mcp__.*__{_TOOLS})$",
             "PostToolUseFailure": "^Bash$",  # a claim still stands when a later command of the same call fails
             **_AFRESH,
         },
-        10,
         "Claude Code picks the hook up in its next session.",
+        edit_tools=_CLAUDE_EDITS,
     ),
     "codex": Harness(
         ".codex/hooks.json",
         {"PostToolUse": f"^(Bash|apply_patch|mcp__.*__{_TOOLS})$", **_AFRESH},
-        10,
         "Codex skips the hook until you trust the project and approve it with /hooks.",
+        edit_tools="apply_patch",
     ),
     "gemini": Harness(
         ".gemini/settings.json",
@@ -51,13 +58,12 @@ HARNESSES = {
             "AfterTool": f"^(run_shell_command|replace|write_file|invoke_agent|mcp_.*_{_TOOLS})$",
             "BeforeTool": "^invoke_agent$",  # nothing else tells a subagent's calls from its parent's
         },
-        10_000,  # milliseconds
         "Gemini CLI picks the hook up in its next session.",
+        ticks=1000,
     ),
     "cursor": Harness(
         ".cursor/hooks.json",
         {"postToolUse": f"Shell|Write|MCP:{_TOOLS}"},
-        10,
         "Cursor needs a trusted workspace. Some builds drop a hook's reply; `bd-related setup agents` works with all.",
     ),
 }
@@ -79,11 +85,11 @@ def edit_hooks(path: Path, name: str, events: Mapping[str, str], flags: list[str
     def add(text: str) -> str:
         settings = _parse(text, path, events)
         taken = _without(settings, is_this)[1]
-        entries = {event: _entry(name, matcher, flags, taken.get(event, {})) for event, matcher in events.items()}
-        if all(entry in settings.get("hooks", {}).get(event, []) for event, entry in entries.items()):
+        entries = [(e, entry) for e in events for entry in _entries(name, events[e], flags, taken.get(e, {}))]
+        if all(entry in settings.get("hooks", {}).get(event, []) for event, entry in entries):
             return text
         rest: Json = ({"version": 1} if name == "cursor" else {}) | _without(settings, is_this, events)[0]
-        for event, entry in entries.items():
+        for event, entry in entries:
             rest.setdefault("hooks", {}).setdefault(event, []).append(entry)
         return _dump(rest, text)
 
@@ -99,12 +105,27 @@ def edit_hooks(path: Path, name: str, events: Mapping[str, str], flags: list[str
     return edit(path, add, take_out, remove=remove)
 
 
-def _entry(name: str, matcher: str, flags: list[str], old: Json) -> Json:
-    """What the user added to the `old` handler stays."""
-    line = old.get("command", "")
-    if (own := flags_of(line) if line else []) is not None:
-        line = line_of([*program_for(name), "hook", name, *dict.fromkeys([*flags, *own])], name)
-    handler = {"command": line, "timeout": HARNESSES[name].timeout} | old | {"command": line}
+def timeout_flag(seconds: int) -> str:
+    return f"{_TIMEOUT}{seconds}"
+
+
+def _entries(name: str, matcher: str, flags: list[str], old: Json) -> list[Json]:
+    """What the user added to the `old` handler stays. A hook that has time for the judge lets no edit wait."""
+    harness, line, own = HARNESSES[name], old.get("command", ""), flags_of(old["command"]) if old else []
+    timeouts = [flag for flag in (*(own or ()), *flags) if flag.startswith(_TIMEOUT)][-1:]
+    if own is not None:
+        switches = [flag for flag in (*flags, *own) if not flag.startswith(_TIMEOUT)]
+        line = line_of([*program_for(name), "hook", name, *dict.fromkeys(switches), *timeouts], name)
+    handler = {"command": line, "timeout": USUAL_TIMEOUT * harness.ticks} | old | {"command": line}
+    if timeouts:
+        handler["timeout"] = int(timeouts[0].removeprefix(_TIMEOUT)) * harness.ticks
+    if not timeouts or not harness.edit_tools or harness.edit_tools not in matcher:
+        return [_entry(name, matcher, handler)]
+    others = matcher.replace(f"|{harness.edit_tools}", "")
+    return [_entry(name, others, handler), _entry(name, f"^({harness.edit_tools})$", handler | {"async": True})]
+
+
+def _entry(name: str, matcher: str, handler: Json) -> Json:
     matching = {"matcher": matcher} if matcher else {}
     return handler | matching if name == "cursor" else matching | {"hooks": [{"type": "command"} | handler]}
 
@@ -133,7 +154,7 @@ def _without(
             kept = [rest for item in value if (rest := prune(event, item)) is not None or item is None]
             return kept if kept or not value else None
         if is_this(value) and (only is None or event in only):
-            if event not in taken or flags_of(value["command"]) is None:
+            if event not in taken or (flags_of(value["command"]) is None and not value.get("async")):
                 taken[event] = value
             return None
         if isinstance(value, dict) and isinstance(value.get("hooks"), list):

@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 from bd_related.agents.install.hooks import edit_hooks, user_file
+from bd_related.borrowed.settings import config_folder
 from bd_related.errors import BdRelatedError
-from bd_related.memory.capture import Capture, config_folder
+from bd_related.memory.capture import Capture
 from bd_related.memory.command import PROMPT, PROMPT_FILE
 from bd_related.memory.folder import Memory
 

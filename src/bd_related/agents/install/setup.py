@@ -6,44 +6,67 @@ import os
 import re
 from pathlib import Path
 
+from bd_related.agents.hook.deadline import USUAL_TIMEOUT
 from bd_related.agents.install.command import program_for
-from bd_related.agents.install.edits import Change, edit
+from bd_related.agents.install.edits import edit
 from bd_related.agents.install.guide import set_up_guide
-from bd_related.agents.install.hooks import HARNESSES, edit_hooks, user_file
+from bd_related.agents.install.hooks import HARNESSES, edit_hooks, timeout_flag, user_file
+from bd_related.agents.install.judge import JudgeSetup, turn_judge_off
 from bd_related.agents.install.memory import is_on, set_up_memory
 from bd_related.agents.install.permission import permission_advice
 from bd_related.agents.install.shim import set_up_shim
 from bd_related.errors import BdRelatedError
 from bd_related.sources.trust import trust
 
+_TIMEOUT = re.compile(r"(?<=timeout: )\d+(?=_000)")  # in the plug-in for opencode
 
-def set_up(target: str, directory: Path, *, user: bool, memory: bool, remove: bool) -> str:
+
+def set_up(target: str, directory: Path, *, user: bool, memory: bool, judge: bool, remove: bool) -> str:
     """Returns what it changed. Setting up a project also says that its settings are to be trusted."""
-    if memory and user:
-        raise BdRelatedError("the memory is for one project and one person; leave out --user")
+    if user and (memory or judge):
+        raise BdRelatedError(f"the {'memory' if memory else 'judge'} is for one project and person; leave out --user")
+    if judge and target in ("agents", "shim"):
+        raise BdRelatedError("--judge needs a harness with a hook; by hand, `bd-related ID --judge` needs no setup")
     if target == "shim" and not memory:
         return set_up_shim(remove=remove)
     if target == "agents" and user:
         raise BdRelatedError("AGENTS.md belongs to one project; leave out --user")
     root = project_root(directory)
-    if memory:
-        changes = set_up_memory(root, target, remove=remove)
-    elif target == "agents":
-        changes = set_up_guide(root, remove=remove)
-    elif target == "opencode":
-        changes = _set_up_opencode(root, user=user, remove=remove)
-    else:
-        path = user_file(target) if user else root / HARNESSES[target].file
-        changes = edit_hooks(path, target, HARNESSES[target].events, ["--user"] * user, remove=remove)
-        changes += "" if remove else f"\n{HARNESSES[target].note}"
-    if not remove and not memory and target != "agents":
-        changes += f"\n{permission_advice(target)}"
-    if remove and not user and not memory and is_on(root, target):
-        changes += "\n" + set_up_memory(root, target, remove=True)
+    judging = JudgeSetup(root, target) if judge and not remove else None
+    changes = [set_up_memory(root, target, remove=remove)] if memory else []
+    if judging:
+        changes += [_set_up_hook(root, target, [timeout_flag(judging.timeout)], remove=False), judging.turn_on()]
+    elif judge:
+        changes.append(turn_judge_off(root, target) or f"The judge was not set up for {target} here.")
+    elif not memory:
+        changes += _set_up_plainly(root, target, user=user, remove=remove)
     if not user and not remove:
         with contextlib.suppress(OSError):  # only a hook for all projects asks
             trust(root)
+    return "\n".join(filter(None, changes))
+
+
+def _set_up_plainly(root: Path, target: str, *, user: bool, remove: bool) -> list[str]:
+    """Taking a project's hook out also turns off its memory and its judge."""
+    if target == "agents":
+        return [set_up_guide(root, remove=remove)]
+    changes = [_set_up_hook(root, target, ["--user"] * user, remove=remove)]
+    if not remove:
+        changes.append(permission_advice(target))
+    elif not user:
+        changes += [
+            set_up_memory(root, target, remove=True) if is_on(root, target) else "",
+            turn_judge_off(root, target),
+        ]
     return changes
+
+
+def _set_up_hook(root: Path, target: str, flags: list[str], *, remove: bool) -> str:
+    if target == "opencode":
+        return _set_up_opencode(root, flags, remove=remove)
+    path = user_file(target) if "--user" in flags else root / HARNESSES[target].file
+    changes = edit_hooks(path, target, HARNESSES[target].events, flags, remove=remove)
+    return changes if remove else f"{changes}\n{HARNESSES[target].note}"
 
 
 def project_root(start: Path) -> Path:
@@ -53,20 +76,22 @@ def project_root(start: Path) -> Path:
     return next((f for f in (start, *start.parents) if (f / ".beads").is_dir() or (f / ".git").exists()), start)
 
 
-def _set_up_opencode(root: Path, *, user: bool, remove: bool) -> str:
+def _set_up_opencode(root: Path, flags: list[str], *, remove: bool) -> str:
     """It has no command hooks, so a small plug-in passes each call on."""
-    folder = (
-        Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode") if user else root / ".opencode"
-    )
-    path, template = folder / "plugins/bd-related.js", Path(__file__).with_name("opencode.js").read_text("utf-8")
-    words = json.dumps([*program_for("opencode"), "hook", "opencode", *["--user"] * user])
+    users = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+    path = (users if "--user" in flags else root / ".opencode") / "plugins/bd-related.js"
+    template = Path(__file__).with_name("opencode.js").read_text("utf-8")
 
-    def replaced_by(new: str) -> Change:
-        def change(text: str) -> str:
-            if text and re.sub(r"(?m)(?<=words\] = ).*", '"@BD_RELATED@"', text) != template:
-                raise BdRelatedError(f"{path} is not as this release writes it, and was left as it is; delete it first")
-            return new
+    def take_out(text: str) -> str:
+        if text and _TIMEOUT.sub("10", re.sub(r"(?m)(?<=words\] = ).*", '"@BD_RELATED@"', text)) != template:
+            raise BdRelatedError(f"{path} is not as this release writes it, and was left as it is; delete it first")
+        return ""
 
-        return change
+    def add(text: str) -> str:
+        take_out(text)
+        own = flags or re.findall(r"--timeout=\d+", text)
+        seconds = "".join(own).partition("=")[2] or str(USUAL_TIMEOUT)
+        words = json.dumps([*program_for("opencode"), "hook", "opencode", *own])
+        return _TIMEOUT.sub(seconds, template).replace('"@BD_RELATED@"', words)
 
-    return edit(path, replaced_by(template.replace('"@BD_RELATED@"', words)), replaced_by(""), remove=remove)
+    return edit(path, add, take_out, remove=remove)
