@@ -19,6 +19,7 @@ from bd_related.judge.roles import ROLES_FILE
 from bd_related.judge.weights import WEIGHTS_FILE, Models, shipped_models
 from bd_related.retrieval.ranker import rank
 from training.asks import collect_asks, fit_asks
+from training.contradictions import fit_contradictions
 from training.edits import fit_edits
 from training.pairs import fit_pairs
 from training.quotes import collect_statements, fit_statements
@@ -48,7 +49,7 @@ def refit_bearing(folder: Path) -> None:
     samples = collect(benches)
     save(fit(samples))
     statements, asks = collect_statements(benches), collect_asks(benches)
-    save(fit_statements(*statements) | fit_asks(*asks) | fit_edits(folder))
+    save(fit_statements(*statements) | fit_asks(*asks) | fit_edits(folder) | fit_contradictions(folder))
     names = {bench.name for bench in benches}
     left_out = {name: fit(samples, name) | fit_statements(*statements, name) | fit_asks(*asks, name) for name in names}
     for vectors in (True, False):

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 PARENT = "parent-child"
 BLOCKS = "blocks"
@@ -49,7 +50,7 @@ class Link:
 class Commit:
     """`message` is without trailers. `added` are those of the `files` that the commit brought into being.
 
-    `renamed` holds old and new paths.
+    `renamed` holds old and new paths. What is `deleted` was not renamed.
     """
 
     hash: str
@@ -58,6 +59,7 @@ class Commit:
     files: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
     renamed: tuple[tuple[str, str], ...] = ()
+    deleted: tuple[str, ...] = ()
 
     @property
     def short_hash(self) -> str:
@@ -128,9 +130,13 @@ class Document:
     def unpack(packed: bytes) -> "Document":
         *plain, kind, labels, comments, links, commits, erased = json.loads(packed)
         plain += [Kind(kind), tuple(labels), tuple(Comment(*c) for c in comments), tuple(Link(*k) for k in links)]
-        plain.append(tuple(Commit(h, t, m, tuple(f), tuple(a), tuple(map(tuple, r))) for h, t, m, f, a, r in commits))
+        plain.append(tuple(Commit(*commit[:3], *map(_tuples, commit[3:])) for commit in commits))
         plain.append(tuple(Erased(*item) for item in erased))
         return Document(*plain)
+
+
+def _tuples(values: list[Any]) -> tuple[Any, ...]:
+    return tuple(tuple(value) if isinstance(value, list) else value for value in values)
 
 
 def _values(item: Document | Comment | Link | Commit | Erased) -> list[object]:

@@ -20,6 +20,7 @@ from bd_related.answers.render import BUDGET
 from bd_related.answers.types import Answer, Asks
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
+from bd_related.index.readings import settle
 from bd_related.index.resolve import resolve
 from bd_related.index.vectors import vectors_path
 from bd_related.index.view import View
@@ -32,7 +33,9 @@ from bd_related.sources.source import Source
 from bd_related.sources.state import Look
 from bd_related.sync.host import Host
 from bd_related.sync.watcher import Watcher
-from bd_related.team.series.finding import series_of
+from bd_related.team.flight import Flight
+from bd_related.team.series.finding import series_asked, series_of
+from bd_related.team.series.holds import in_flight
 from bd_related.team.unasked import unasked_of
 from bd_related.times import When, parse_typed, to_seconds
 
@@ -99,13 +102,14 @@ class Tracker(Watcher):
     ) -> Answer:
         """The tickets that matter for `id`, which may be partial as in bd. With `judge`, the user's model picks."""
         _check_count(n)
-        borrowed = self.judge() if judge else None
+        borrowed, flight = self.judge() if judge else None, self.flight()
         inquiry, warnings = self.inquire(id, as_of, unlinked=unlinked)
         picks = picked_for_claim(inquiry, borrowed) if borrowed else None
+        series = in_flight(inquiry.view, inquiry.claim.row, series_of(inquiry), flight)
         if picks is None:
-            brief = brief_of(inquiry, inquiry.ranking(n), series_of(inquiry), explain=explain)
+            brief = brief_of(inquiry, inquiry.ranking(n), series, explain=explain)
         else:
-            brief = picked_brief(inquiry, picks, series_of(inquiry), n)
+            brief = picked_brief(inquiry, picks, series, n)
         return answer_of(replace(brief, warnings=warnings + (borrowed.warnings if borrowed else [])))
 
     def ask(self, id: str, searches: str | Sequence[str], *, as_of: When = None) -> Asks:
@@ -114,11 +118,13 @@ class Tracker(Watcher):
         from bd_related.answers.findings import findings
         from bd_related.retrieval.asking import checked_searches
 
-        typed = checked_searches(searches)
+        typed, flight = checked_searches(searches), self.flight()
         inquiry, warnings = self.inquire(id, as_of)
         # What the user's model picked at the claim is not known here, and it is better repeated than left out.
         told = "" if self.has_judge() else findings([unasked_brief(inquiry, unasked_of(inquiry))])[0]
-        answer = asks_answer(inquiry, typed, told)
+        asks = list(map(inquiry.ask, typed))
+        series = in_flight(inquiry.view, inquiry.claim.row, series_asked(inquiry, asks), flight)
+        answer = asks_answer(inquiry, asks, told, series)
         return replace(answer, warnings=[*warnings, *answer.warnings])
 
     def why_not(self, id: str, other: str, n: int = 3, *, as_of: When = None, unlinked: bool = False) -> WhyNot:
@@ -190,7 +196,10 @@ class Tracker(Watcher):
         warnings += [
             f"there is no {os.fspath(path)} here; give a path from this folder, without a pattern" for path in missing
         ]
-        return answer_of(Brief({"path": " ".join(paths)}, drafts, [], None, warnings), BUDGET * max(n, 5) // 5)
+        return answer_of(Brief({"path": " ".join(paths)}, drafts, [], [], warnings), BUDGET * max(n, 5) // 5)
+
+    def flight(self) -> Flight:
+        return Flight(self.source.cache, self._directory if self.source.root else self.source.cache)
 
     def has_judge(self) -> bool:
         """Whether this person has turned it on here."""
@@ -251,6 +260,7 @@ class Tracker(Watcher):
             view.snapshot.id(row): fingerprint or fingerprint_of(view, decisions[row]) if seen else None for row in rows
         }
         change_marks(self.state.home, marks, partial(earlier_ids, view))
+        settle(self.source.cache, marks, settled=seen)
         return list(marks)
 
     def show(self, id: str) -> Shown:

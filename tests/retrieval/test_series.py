@@ -1,7 +1,9 @@
 """Numbers already taken."""
 
+import re
+
 import pytest
-from factory import day, fillers, ticket
+from factory import Project, day, fillers, ticket
 from git_repository import commit, git
 
 TASK = "Labels in other scripts come out garbled. Convert them on import, and keep the original bytes."
@@ -42,11 +44,12 @@ def test_the_highest_holder_is_also_an_entry_of_also(project):
     assert "t-b" in [entry["id"] for entry in answer["results"] + answer["also"]]
 
 
-@pytest.mark.parametrize(("planned", "taken"), [("0007", True), ("0008", True), ("0009", False)])
-def test_a_planned_number_is_checked(project, planned, taken):
+@pytest.mark.parametrize(("planned", "state"), [("0007", "taken"), ("0008", "reserved"), ("0009", None)])
+def test_a_planned_number_is_checked(project, planned, state):
     numbers = numbers_for(project, f"The column goes into migration {planned}.", *MIGRATIONS)
-    assert (numbers.planned, numbers.planned_is_taken) == (planned, taken)
-    assert (f"{planned} is already taken" in project.run("t-q", "--no-vectors").stdout) == taken
+    assert (numbers.planned, numbers.planned_is_taken) == (planned, bool(state))
+    said = re.findall(rf"{planned} is already (\w+)", project.run("t-q", "--no-vectors").stdout)
+    assert said == [state] * bool(state)
 
 
 @pytest.mark.parametrize("remark", ["The column goes into migration 0004.", "Add db/migrations/0004_labels.sql."])
@@ -58,7 +61,7 @@ def test_a_number_that_names_its_series_is_not_answered_from_another(project, re
         ticket("t-d", "Cache choice", reason="Written up as ADR 0004.", on=6),
     ]
     assert numbers_for(project, "Write it up as ADR 0004.", *records).next == "0005"
-    assert numbers_for(project, remark, *records) is None
+    assert numbers_for(project, remark, *records).next == "0023"
 
 
 def test_numbers_are_as_they_stood(project):
@@ -75,6 +78,9 @@ def test_numbers_are_as_they_stood(project):
         ("Recorded in ADR-3.", "See the reasons in ADR-4.", "Write an ADR.", "ADR-5"),
         ("Recorded in ADR-3.", "See the reasons in ADR-4.", "That deserves a decision record.", "ADR-5"),
         ("The table is migration 0003.", "Its table is in migration 0004.", "This needs a new table.", "0005"),
+        ("Took migration 0003.", "Took migration 0004.", "Orders get two new columns.", "0005"),
+        ("Nothing to number.", "The file is V11__coupons.sql.", "Expect one migration.", "V12"),
+        ("Refusals answer E1041.", "Timeouts give E1042.", "It needs its own error code.", "E1043"),
         ("Ping is opcode 0x0E.", "Pong became 0x0F.", "We will take opcode 0x0F.", "0x10"),
         ("Nothing to number.", "Took migration 7, since 6 went to the coupon work.", "It needs a migration.", "8"),
         ("迁移 0006 已合并到主干。", "订单表使用了迁移 0007。", "需要一个新的迁移。", "0008"),
@@ -93,6 +99,10 @@ def test_any_series_is_learnt_from_the_tickets(project, first, second, remark, f
         ("Took migration 0006.", "Took migration 0007.", "Nothing else changes."),
         ("Took migration 0006.", "Took migration 0007.", "See migration 0007 for the column."),
         ("Took migration 0006.", "Took migration 0007.", "Update the migration guide."),
+        ("Took migration 0006.", "Took migration 0007.", "No migration is needed for the new column."),
+        ("Took migration 0006.", "Took migration 0007.", "A migration is not needed."),
+        ("Took migration 0006.", "Took migration 0007.", "This does not need a migration."),
+        ("Took migration 0026.", "Took migration 0027.", "The column was added in migration 0003."),
         ("Finished phase 1.", "Finished phase 2.", "This needs a new phase."),
         ("Raised the timeout to 30.", "Lowered the timeout to 25.", "It needs a timeout."),
         ("Added 11 retries.", "Added 12 retries.", "Needs new retries."),
@@ -128,3 +138,34 @@ def test_many_long_holders_stay_in_the_budget(project):
     for text in (project.run("t-q", "--no-vectors").stdout, project.hook("bd update t-q --claim")):
         assert "0003 is already taken" in text
         assert len(text) < 2000
+
+
+DECISION_RECORDS = (
+    ticket("t-r", "Cache choice", reason="Recorded in ADR-3.", on=2),
+    ticket("t-s", "Font choice", reason="Recorded in ADR-4.", on=3),
+)
+
+
+@pytest.mark.parametrize("remark", ["It needs a migration and a new ADR.", "Write ADR-4. It needs a migration."])
+def test_a_claim_can_need_several_series(project, remark):
+    numbers_for(project, remark, *MIGRATIONS[:3], *DECISION_RECORDS)
+    answer = project.json("t-q", "--no-vectors")
+    assert sorted(each["next"] for each in (answer["numbers"], *answer["more_numbers"])) == ["0009", "ADR-5"]
+
+
+def test_an_ask_answers_with_the_series_that_it_names(project):
+    assert numbers_for(project, "Nothing else.", *MIGRATIONS) is None
+    assert project.open().ask("t-q", ["keyboard", "migration t-a t-c"]).numbers.next == "0009"
+    assert "0009, but is not held" in project.run("ask", "t-q", "migration", "--no-vectors").stdout
+
+
+def test_a_shallow_clone_knows_the_files_but_gives_them_to_no_ticket(project, tmp_path):
+    origin = tmp_path / "origin"
+    git(tmp_path, "init", origin)
+    commit(origin, "Coupons (t-a)", "db/migrations/0041_coupons.sql", on=3)
+    commit(origin, "Reword the help (t-b)", on=4)
+    git(tmp_path, "clone", "--depth=1", origin.as_uri(), tmp_path / "shallow")
+    shallow = Project(tmp_path / "shallow")
+    numbers_for(shallow, "This needs a migration.", ticket("t-b", "Help", reason="Done"))
+    shallow.open().index()
+    assert holders(shallow.open().related("t-q").numbers) == [("0041", "taken", None)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from bd_related.answers.claims import query_of
 from bd_related.answers.findings import is_in
+from bd_related.answers.holders import numbers_of, with_less
 from bd_related.answers.quotes import Offer, highlights_in, offer_of, quotes_within
 from bd_related.answers.reasons import standing_of
 from bd_related.answers.render import BUDGET, pointer_chars, render_asks
@@ -14,6 +15,7 @@ from bd_related.answers.types import Asked, Asks
 from bd_related.retrieval.asking import Ask
 from bd_related.retrieval.inquiry import Inquiry
 from bd_related.retrieval.ranker import Ranked
+from bd_related.team.series.finding import Series
 
 _LOOKED_AT, _MOST_EACH = 6, 2  # results of one search
 # These were chosen with each tracker left out in turn.
@@ -32,9 +34,9 @@ class _Pick:
     place: int = 0
 
 
-def asks_answer(inquiry: Inquiry, searches: Sequence[str], told: str) -> Asks:
+def asks_answer(inquiry: Inquiry, asks: Sequence[Ask], told: str, series: Sequence[Series] = ()) -> Asks:
     """`told` is the hook's text for this claim."""
-    asks = list(map(inquiry.ask, searches))
+    searches = [ask.typed for ask in asks]
     picks = _picks({ask.typed: _untold(inquiry, ask, told) for ask in asks})
     empty = Asks(
         query=query_of(inquiry),
@@ -42,7 +44,9 @@ def asks_answer(inquiry: Inquiry, searches: Sequence[str], told: str) -> Asks:
         searches=list(searches),
         corrections={typed: meant for ask in asks for typed, meant in ask.search.corrections.items()},
         warnings=[warning for ask in asks for warning in ask.search.warnings],
-    )
+    ).with_series([numbers_of(inquiry, each) for each in series])
+    while len(render_asks(empty)) > BUDGET // 2 and (fewer := with_less(empty.every_series)):
+        empty = empty.with_series(fewer)
     best = max((pick.ranked.score for pick in picks), default=0.0)
     drafts = [_draft(inquiry, pick, math.exp(pick.ranked.score - best)) for pick in picks]
     while (room := _room(empty, drafts)) < _FEWEST_CHARS * len(drafts) and picks and picks[-1].place:

@@ -137,4 +137,4 @@ def _card(work: Work, row: int) -> Card:
 
 
 def _related(inquiry: Inquiry) -> list[Result]:
-    return answer_of(brief_of(inquiry, inquiry.ranking(), None)).ranked
+    return answer_of(brief_of(inquiry, inquiry.ranking(), [])).ranked

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from bd_related.answers.holders import highest_holder, numbers_of
+from bd_related.answers.holders import highest_holder, numbers_of, with_less
 from bd_related.answers.quotes import Offer, Quoted, offer_of, picked_offer, quotes_of, quotes_within
 from bd_related.answers.reasons import TermSpans, bearing_reasons, claim_reasons, clause_in_brief, standing_of
 from bd_related.answers.render import budget_for, pointer_chars, render_answer
@@ -38,7 +38,7 @@ class Brief:
     query: dict[str, str]
     results: list[Draft[Result]]
     also: list[Draft[Also]]
-    numbers: Numbers | None
+    numbers: list[Numbers]
     warnings: list[str] = field(default_factory=list)
     is_worth_asking: bool = False
     judged: bool = False
@@ -48,36 +48,36 @@ class Brief:
         return [draft.offer for draft in self.results] + [draft.offer for draft in self.also]
 
 
-def brief_of(inquiry: Inquiry, ranking: Sequence[Ranked], series: Series | None, *, explain: bool = False) -> Brief:
+def brief_of(inquiry: Inquiry, ranking: Sequence[Ranked], series: list[Series], *, explain: bool = False) -> Brief:
     """The brief of a claim that was asked by hand."""
     bearings, drafter = inquiry.bearings(ranking), Drafter(inquiry)
     clauses = {bearing.row: bearing.clause for bearing in bearings if bearing.strong}
     results = [drafter.result(ranked, place, clauses.get(ranked.row), explain) for place, ranked in enumerate(ranking)]
 
     used = {row for ranked in ranking for row in (ranked.row, *ranked.folded)}
-    if series:  # its clause is answered, and the holders of its earlier numbers add nothing to that
-        used |= {holding.row for holding in series.holdings}
-        bearings = [b for b in bearings if b.clause != series.clause or (b.strong and b.row not in series.rows)]
+    for each in series:  # its clause is answered, and the holders of its earlier numbers add nothing to that
+        used |= {holding.row for holding in each.holdings}
+        bearings = [b for b in bearings if b.clause != each.clause or (b.strong and b.row not in each.rows)]
     wanted = [bearing for bearing in bearings if bearing.row not in used and bearing.chance >= _FAINTEST_ALSO]
     also = [drafter.also(bearing) for bearing in wanted[: MOST_ALSO - bool(series)]]
-    return Brief(query_of(inquiry), results, also, numbers_of(inquiry, series) if series else None)
+    return Brief(query_of(inquiry), results, also, [numbers_of(inquiry, each) for each in series])
 
 
 def unasked_brief(inquiry: Inquiry, unasked: Unasked) -> Brief:
     """The brief of the hook: an outcome is quoted, and any other ticket gets one line."""
     drafter = Drafter(inquiry)
     drafts = [drafter.unasked(*entry, among=inquiry.view.outcome) for entry in unasked.entries]
-    numbers = numbers_of(inquiry, unasked.series) if unasked.series else None
+    numbers = [numbers_of(inquiry, each) for each in unasked.series]
     return Brief(query_of(inquiry), drafts, [], numbers, is_worth_asking=unasked.is_worth_asking)
 
 
-def picked_brief(inquiry: Inquiry, picks: Sequence[Pick], series: Series | None, n: int | None = None) -> Brief:
+def picked_brief(inquiry: Inquiry, picks: Sequence[Pick], series: list[Series], n: int | None = None) -> Brief:
     """The brief of what the user's model picked. By hand there are `n` places, and the ranking fills the rest."""
     drafter = Drafter(inquiry)
     drafts = [drafter.picked(pick, place) for place, pick in enumerate(picks[:n])]
     weak = led_by(picks, inquiry.ranking(n))[len(picks) : n] if n else []
     drafts += (drafter.result(ranked, place, None, False) for place, ranked in enumerate(weak, len(picks)))
-    return Brief(query_of(inquiry), drafts, [], numbers_of(inquiry, series) if series else None, judged=True)
+    return Brief(query_of(inquiry), drafts, [], [numbers_of(inquiry, each) for each in series], judged=True)
 
 
 def query_of(inquiry: Inquiry) -> dict[str, str]:
@@ -111,10 +111,9 @@ def _answer(brief: Brief, quoted: Iterator[Quoted | None]) -> Answer:
     """Takes the next of `quoted` for each of its tickets."""
     results = [draft.finished(next(quoted)) for draft in brief.results]
     also = [draft.finished(next(quoted)) for draft in brief.also]
-    also = [*highest_holder(brief.numbers, results), *also]
-    return Answer(
-        query=brief.query, results=[], also=also, numbers=brief.numbers, judged=brief.judged, warnings=brief.warnings
-    ).with_results(results)
+    also = [*highest_holder(next(iter(brief.numbers), None), results), *also]
+    answer = Answer(query=brief.query, results=[], also=also, judged=brief.judged, warnings=brief.warnings)
+    return answer.with_results(results).with_series(brief.numbers)
 
 
 def _shorter(brief: Brief, one_of_several: bool) -> Brief | None:
@@ -123,11 +122,10 @@ def _shorter(brief: Brief, one_of_several: bool) -> Brief | None:
         return replace(brief, also=brief.also[:-1])
     if one_of_several and len(brief.results) > 1:
         return replace(brief, results=brief.results[:-1])
-    if brief.numbers and (quoted := [holder for holder in brief.numbers.holders if holder.quote]):
-        holders = [replace(holder, quote=None) if holder is quoted[0] else holder for holder in brief.numbers.holders]
-        return replace(brief, numbers=replace(brief.numbers, holders=holders))
+    if fewer := with_less(brief.numbers):
+        return replace(brief, numbers=fewer)
     if one_of_several and (brief.results or brief.numbers):
-        return replace(brief, results=[]) if brief.results else replace(brief, numbers=None)
+        return replace(brief, results=[]) if brief.results else replace(brief, numbers=[])
     return None
 
 

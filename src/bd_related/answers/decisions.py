@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import Literal
 
 from bd_related.answers.quotes import Offer, offer_of, quotes_of
-from bd_related.answers.types import Excerpt, Report, Summary
+from bd_related.answers.results import conflicts_of
+from bd_related.answers.types import Excerpt, OtherSide, Report, Summary
 from bd_related.index.arrays import Flags
 from bd_related.index.view import View
 from bd_related.judge.bearing import opening_chances
@@ -25,6 +26,7 @@ class Decision(Summary):
     superseded_by: str | None
     quotes: list[Excerpt]
     shared_with: list[str]
+    conflicts: list[OtherSide]
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,7 @@ def decision_of(view: View, decided: Decided, stressed: Flags | None = None, *, 
         quotes=quotes,
         superseded_by=view.successor(decided.row),
         shared_with=sorted(map(view.snapshot.id, decided.shared_with)),
+        conflicts=conflicts_of(view, decided.row),
     )
 
 

@@ -1,5 +1,6 @@
 """The hook's text. What it found is worded as facts: a harness may take orders for an attack."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from bd_related.answers.results import Draft
 from bd_related.answers.types import Answer, Result
 from bd_related.text.harmless import quotable, single_line
 
-_PREFACE = f"Found by bd-related. {DATA_NOTE}"
+PREFACE = f"Found by bd-related. {DATA_NOTE}"
 _ASK_FOR_SEARCHES = (
     "Decisions on other subjects can bind this work too. Before you plan, look up 2 to 4 things that the ticket "
     "touches in passing, in the words an earlier ticket would use:"
@@ -29,8 +30,8 @@ def findings(briefs: list[Brief], stale: str = "", request: str = "") -> tuple[s
         parts = []
         for answer in answers:
             if found := "\n".join(filter(None, (render_entries(answer.ranked), render_also(answer)))):
-                parts.append(f"Related to {single_line(answer.query['id'], 60)}:\n{found}")
-        preface = f"{_PREFACE} Note: {single_line(stale, _NOTE_CHARS)}." if stale else _PREFACE
+                parts.append(f"Related to {single_line(answer.query['id'], 60)}:\n{found}{_reservation(answer)}")
+        preface = f"{PREFACE} Note: {single_line(stale, _NOTE_CHARS)}." if stale else PREFACE
         return "\n\n".join(filter(None, (preface * bool(parts), *parts, pointer(answers), request)))
 
     answers = answers_within(_each_ticket_once(briefs), BUDGET, render)
@@ -50,7 +51,7 @@ def aside(entries: Sequence[tuple[str, Draft[Result]]], stale: str = "") -> str:
     """Of some documents, each under its opening line, as many as fit in a few lines."""
 
     def render(count: int, quoted: Sequence[Quoted | None]) -> str:
-        lines = [_PREFACE + " The tracker's copy may be stale." * bool(stale)]
+        lines = [PREFACE + " The tracker's copy may be stale." * bool(stale)]
         for (opening, draft), quotes in zip(entries[:count], quoted, strict=False):
             result = draft.finished(quotes)
             lines += [opening] * (opening not in lines)
@@ -62,6 +63,13 @@ def aside(entries: Sequence[tuple[str, Draft[Result]]], stale: str = "") -> str:
         count -= 1
     text = render(count, quotes_within([draft.offer for _, draft in entries[:count]], room)) if entries else ""
     return text if len(text) <= ASIDE_CHARS else text[: ASIDE_CHARS - 2] + '…"'
+
+
+def _reservation(answer: Answer) -> str:
+    """A hold is known only on this machine, and we write nothing to the tracker."""
+    held = [" ".join(filter(None, (numbers.name, numbers.next))) for numbers in answer.every_series if numbers.held]
+    words = [single_line(answer.query["id"], 60), single_line(f"Reserves {' and '.join(held)}")]
+    return f"\nFor agents on other machines: bd comments add {shlex.join(words)}" if held else ""
 
 
 def _each_ticket_once(briefs: list[Brief]) -> list[Brief]:

@@ -1,8 +1,8 @@
 """A series of numbers as an answer: who holds which, and the next that is free."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -15,22 +15,23 @@ from bd_related.judge.roles import Role
 from bd_related.retrieval.inquiry import Inquiry
 from bd_related.team.series.finding import Series
 from bd_related.team.series.known import Holding
+from bd_related.text.harmless import single_line
 from bd_related.text.tokens import count_terms
 
 _QUOTE_CHARS = 230  # a statement that takes a number is seldom longer
+_ASKED_CHARS, _FEWEST_HOLDERS = 44, 2
 
 
 def numbers_of(inquiry: Inquiry, series: Series) -> Numbers:
-    holdings = series.holdings
-    top = series.highest.value if series.highest else -1
-    planned = series.planned
+    planned, around = series.planned, series.planned.written if series.planned else series.name
     return Numbers(
-        clause=clause_in_brief(inquiry, series.clause, around=planned.written if planned else series.name),
+        clause=single_line(series.asked, _ASKED_CHARS) or clause_in_brief(inquiry, series.clause, around=around),
         name=series.name or None,
         planned=planned.written if planned else None,
-        planned_is_taken=planned is not None and (series.clash is not None or planned.value <= top),
-        next=_written_like(holdings[-1].written, holdings[-1].value + 1),
-        holders=[_holder(inquiry.view, holding, reserved=holding.value > top) for holding in holdings],
+        planned_is_taken=series.is_plan_lost,
+        next=series.written(series.offered),
+        holders=[holder_of(inquiry.view, holding) for holding in series.holdings],
+        held=series.held is not None,
     )
 
 
@@ -61,15 +62,27 @@ def highest_holder(numbers: Numbers | None, results: Sequence[Result]) -> list[A
     return [also]
 
 
-def _holder(view: View, holding: Holding, *, reserved: bool) -> Holder:
+def with_less(series: Sequence[Numbers]) -> list[Numbers] | None:
+    """Without one quote, from the last series on; and then without one holder of a series that has several."""
+    for place, numbers in reversed(list(enumerate(series))):
+        if quoted := next((holder for holder in numbers.holders if holder.quote), None):
+            holders = [replace(holder, quote=None) if holder is quoted else holder for holder in numbers.holders]
+            return [*series[:place], replace(numbers, holders=holders), *series[place + 1 :]]
+    fullest = max(series, key=lambda numbers: len(numbers.holders), default=None)
+    if fullest is None or len(fullest.holders) <= _FEWEST_HOLDERS:
+        return None
+    return [replace(each, holders=each.holders[1:]) if each is fullest else each for each in series]
+
+
+def holder_of(view: View, holding: Holding) -> Holder:
     ticket = Summary.of(view.document(holding.row)) if holding.row >= 0 else None
     quote = None
     if holding.statement >= 0:
         statements = _with_its_rule(view, holding.statement)
         offer = offer_of(view, holding.row, statements, np.exp(-np.arange(len(statements))), keep_ending=False)
         quote = quotes_within([replace(offer, terms=count_terms(holding.written))], _QUOTE_CHARS)[0].best
-    file = view.snapshot.numbered_files[holding.file].path if holding.file >= 0 else None
-    return Holder(holding.written, "reserved" if reserved else "taken", ticket, quote, file)
+    state: Literal["taken", "reserved"] = "reserved" if holding.reserved else "taken"
+    return Holder(holding.written, state, ticket, quote, holding.path or None, holding.held, holding.worktree or None)
 
 
 def _with_its_rule(view: View, statement: int) -> Ints:
@@ -77,11 +90,3 @@ def _with_its_rule(view: View, statement: int) -> Ints:
     table = view.snapshot.statements[statement : statement + 2]
     binds = len(table) > 1 and table["start"][1] >= table["end"][0] and table["role"][1] > Role.PLAIN
     return np.arange(statement, statement + 1 + bool(binds and view.telling[statement + 1]))
-
-
-def _written_like(example: str, value: int) -> str:
-    """With the example's letters in front, its base and its width."""
-    prefix, digits = re.split(r"(?=\d)", example, maxsplit=1)
-    if digits[:2].lower() == "0x":
-        return f"{prefix}0x{value:0{len(digits) - 2}X}"
-    return f"{prefix}{value:0{len(digits)}}"

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from bd_related.answers.render import AUTHOR_CHARS
 from bd_related.answers.types import Excerpt
 from bd_related.document import SHORT_HASH, Document
 from bd_related.index.arrays import Floats, Ints, flagged
@@ -20,7 +21,7 @@ from bd_related.text.tokens import term_spans
 from bd_related.times import iso_or_none
 
 QUOTE_CHARS = 360  # of one ticket, where nothing else shares the budget: about three sentences
-_PICKED_CHARS = 900  # three long statements
+_SINGLE_CHARS, _PICKED_CHARS = 260, 900  # one long statement, and three
 _MOST_OFFERED, _MOST_LOOKED_AT = 12, 60  # statements; some of those looked at are repeats
 _FAINT = 0.012  # a statement with less of the best one's chance is padding
 _JOINT_CHARS, _LABEL_CHARS = 3, 10  # what the text puts between two statements, and around those of one field
@@ -125,6 +126,11 @@ def quotes_of(offer: Offer) -> Quoted:
     return quotes_within([offer], 2 * offer.most_chars)[0]
 
 
+def single_quote(view: View, row: int, statement: int) -> Excerpt:
+    offer = offer_of(view, row, np.array([statement]), np.ones(1), keep_ending=False)
+    return quotes_within([offer], _SINGLE_CHARS)[0].best
+
+
 def title_excerpt(document: Document) -> Excerpt:
     return Excerpt("title", document.title[:QUOTE_CHARS], iso_or_none(document.created), False, False, [])
 
@@ -175,14 +181,19 @@ def _cut(statement: Quotable, width: int, offer: Offer) -> Quotable:
 
 
 def _cost(statements: Sequence[Quotable]) -> int:
-    labels = {(s.passage.field, s.passage.whole): _label_chars(s.passage.field, s.passage.erased) for s in statements}
+    labels = {
+        (s.passage.field, s.passage.whole): _label_chars(s.passage.field, s.passage.erased, s.passage.by)
+        for s in statements
+    }
     return sum(statement.chars for statement in statements) + sum(labels.values())
 
 
-@cache
-def _label_chars(field: Field, erased: bool) -> int:
+@lru_cache(maxsize=1024)
+def _label_chars(field: Field, erased: bool, by: str) -> int:
     """The text of a record is labelled "document"."""
-    return max(len(field.key), len("document")) + SHORT_HASH * field.from_git + _ERASED_CHARS * erased + _LABEL_CHARS
+    signed = len(" of 2026-01-01 by ") + min(len(by), AUTHOR_CHARS) if field == Field.COMMENT else 0
+    marks = SHORT_HASH * field.from_git + _ERASED_CHARS * erased + signed
+    return max(len(field.key), len("document")) + marks + _LABEL_CHARS
 
 
 def _excerpts(offer: Offer, statements: Sequence[Quotable]) -> Quoted:
@@ -221,4 +232,5 @@ def _excerpt(offer: Offer, stretch: Quotable) -> Excerpt:
         highlights=highlights_in(text, offer.terms, offer.ids),
         commit=passage.by[:SHORT_HASH] if passage.from_git else None,
         erased=passage.erased,
+        author=passage.by or None if passage.field == Field.COMMENT else None,
     )

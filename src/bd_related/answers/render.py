@@ -6,13 +6,14 @@ from dataclasses import replace
 from itertools import groupby
 from textwrap import indent
 
-from bd_related.answers.types import Also, Answer, Asks, Excerpt, Holder, Numbers, Result, Summary
+from bd_related.answers.types import Also, Answer, Asks, Excerpt, Holder, Numbers, OtherSide, Result, Summary
 from bd_related.document import SHORT_HASH
 from bd_related.text.harmless import quotable, single_line
 
 BUDGET = 1990  # characters for a claim, so that it stays under 2,000 with a final newline
 # Characters that each part can take. What they leave of the budget goes to the quotes.
 _ID, _TITLE, _SHORT_TITLE, _STATE, _WHY, _PATH = 60, 60, 44, 50, 110, 90
+AUTHOR_CHARS = 24
 FULL_TITLE = 100  # where no "Also" lines need the room
 _ICONS = {
     "open": "○",
@@ -67,6 +68,7 @@ def render_asks(answer: Asks) -> str:
     """The results stand under their searches. Many long IDs and names can take more than the budget, and are cut."""
     width = _SHORT_TITLE if len(answer.searches) <= _MANY_SEARCHES else _SHORTEST_TITLE
     blocks = [f"Asked for {single_line(answer.query['id'], _ID)}. {DATA_NOTE}", _corrections(answer)]
+    blocks += ("\n  ".join(_number_lines(numbers, answer)) for numbers in answer.every_series)
     for search in answer.searches:
         results = render_entries(answer.results_of(search), width)
         blocks.append(f'"{quotable(single_line(search, width))}":' + (f"\n{results}" if results else f" {_NO_MORE}"))
@@ -77,14 +79,18 @@ def render_asks(answer: Asks) -> str:
 def render_entries(results: Sequence[Result], width: int = _TITLE) -> str:
     """For an agent: each result's heading with its few reasons, and then its quotes."""
     headings = (" · ".join([heading(r, width), *(single_line(why, _WHY) for why in r.why)]) for r in results)
-    return "\n".join("\n  ".join([first, *quotations(r.quotes)]) for first, r in zip(headings, results, strict=True))
+    return "\n".join(
+        "\n  ".join([first, *quotations(r.quotes), *other_side(r.conflicts)])
+        for first, r in zip(headings, results, strict=True)
+    )
 
 
 def render_results(results: Sequence[Result], title_chars: int = _TITLE) -> str:
     blocks = []
     for result in results:
         why = single_line(" · ".join(result.why), _WHY)
-        lines = [_marked_heading(result, title_chars), *quotations(result.quotes), *[f"why: {why}"] * bool(why)]
+        lines = [_marked_heading(result, title_chars), *quotations(result.quotes), *other_side(result.conflicts)]
+        lines += [f"why: {why}"] * bool(why)
         if result.signals:
             shares = ", ".join(f"{name.replace('_', ' ')} {share:.0%}" for name, share in result.signals.items())
             lines.append(f"score {result.score:.2f}: {shares}")
@@ -94,8 +100,8 @@ def render_results(results: Sequence[Result], title_chars: int = _TITLE) -> str:
 
 def render_also(answer: Answer) -> str:
     """The series of numbers first, and then the tickets that bear on one clause. After results, under a heading."""
-    holders = {holder.ticket.id for holder in answer.numbers.holders if holder.ticket} if answer.numbers else set()
-    blocks = [list(_number_lines(answer.numbers, answer.ranked))] if answer.numbers else []
+    holders = {holder.ticket.id for numbers in answer.every_series for holder in numbers.holders if holder.ticket}
+    blocks = [list(_number_lines(numbers, answer)) for numbers in answer.every_series]
     blocks += [list(_also_lines(also)) for also in answer.also if also.id not in holders]
     text = "\n".join("\n  ".join(lines) for lines in blocks)
     return f"Also:\n{indent(text, '  ')}" if text and answer.ranked else text
@@ -119,11 +125,28 @@ def quotations(quotes: Sequence[Excerpt]) -> Iterator[str]:
         same = list(group)
         text = " … ".join(quotable(quote.text) for quote in same)
         label = single_line(field.replace("_", " "), _STATE) + (f" {commit}" if commit else "")
+        if field == "comment":
+            label += f" of {date[:10]}" if date else ""
+            label += f" by {single_line(same[0].author, AUTHOR_CHARS)}" if same[0].author else ""
         if erased:
             label += (
                 f" of {(date or '')[:10]}, since reopened" if field == "former_close_reason" else " before compaction"
             )
         yield f'{label}: "{"… " * same[0].more_before}{text}{" …" * same[-1].more_after}"'
+
+
+def dated_quotation(quote: Excerpt) -> str:
+    """A comment's label has its date anyway, and a close reason's stands in the heading."""
+    [line] = quotations([quote])
+    is_dated = quote.field in ("comment", "close_reason") or quote.erased or not quote.date
+    return line if is_dated else line.replace(":", f" of {(quote.date or '')[:10]}:", 1)
+
+
+def other_side(conflicts: Sequence[OtherSide]) -> Iterator[str]:
+    """Of the latest conflict."""
+    for other in conflicts[:1]:
+        yield f"{'conflicts' if other.judged else 'may conflict'} with {heading(other, _SHORT_TITLE)}"
+        yield f"  {dated_quotation(other.quote)}"
 
 
 def pointer(answers: Sequence[Answer]) -> str:
@@ -175,18 +198,23 @@ def _also_lines(also: Also) -> Iterator[str]:
     standing = "".join(f" · {single_line(reason, _WHY)}" for reason in also.why[:-1])
     yield f'"{quotable(also.clause)}" → {_marked_heading(also, _SHORT_TITLE)}{standing}'
     yield from quotations(also.quotes)
+    yield from other_side(also.conflicts)
 
 
-def _number_lines(numbers: Numbers, results: Sequence[Result]) -> Iterator[str]:
-    clash = f"{numbers.planned} is already taken; " if numbers.planned_is_taken else ""
-    yield f'"{quotable(numbers.clause)}" → {clash}the next free number seems to be {numbers.next}'
+def _number_lines(numbers: Numbers, answer: Answer) -> Iterator[str]:
+    planned = next((holder.state for holder in numbers.holders if holder.number == numbers.planned), "taken")
+    clash = f"{numbers.planned} is already {planned}; " * numbers.planned_is_taken
+    hold = "and is held for this ticket" if numbers.held else "but is not held for this ticket"
+    yield f'"{quotable(numbers.clause)}" → {clash}the next free number seems to be {numbers.next}, {hold}'
+    quoted = [quote.text for result in answer.ranked for quote in result.quotes]
     for holder in numbers.holders:
-        yield f"{holder.number} is {holder.state}{_holder_name(holder)}"
-        quoted = [quote.text for result in results for quote in result.quotes]
+        yield holder_line(holder)
         if holder.quote and not any(holder.quote.text in text for text in quoted):
             yield from (f"  {line}" for line in quotations([holder.quote]))
 
 
-def _holder_name(holder: Holder) -> str:
-    ticket = f" by {heading(holder.ticket, _SHORT_TITLE)}" if holder.ticket else ""
-    return ticket + (f" in {single_line(holder.file, _PATH)}" if holder.file and not holder.quote else "")
+def holder_line(holder: Holder) -> str:
+    ticket = f" {'for' if holder.held else 'by'} {heading(holder.ticket, _SHORT_TITLE)}" if holder.ticket else ""
+    file = f" in {single_line(holder.file, _PATH)}" if holder.file and not holder.quote else ""
+    worktree = f", in the worktree {single_line(holder.worktree, _PATH)}" if holder.worktree else ""
+    return f"{holder.number} is {'held' if holder.held else holder.state}{ticket}{file}{worktree}"

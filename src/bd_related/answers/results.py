@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
-from bd_related.answers.quotes import Offer, Quoted, title_excerpt
-from bd_related.answers.types import Result, Summary
+from bd_related.answers.quotes import Offer, Quoted, single_quote, title_excerpt
+from bd_related.answers.types import OtherSide, Result, Summary
 from bd_related.document import Document
 from bd_related.index.view import View
 from bd_related.judge.weights import shipped_models
 from bd_related.retrieval.candidates import Candidates
+from bd_related.retrieval.conflicts import other_sides
 from bd_related.retrieval.ranker import Ranked
 
 AnyResult = TypeVar("AnyResult", bound=Result)
@@ -41,7 +42,15 @@ def plain_result(view: View, row: int, document: Document, score: float, why: li
         signals=None,
         quotes=[],
         folded=[],
+        conflicts=conflicts_of(view, row),
     )
+
+
+def conflicts_of(view: View, row: int) -> list[OtherSide]:
+    return [
+        OtherSide(**vars(Summary.of(view.document(side.row))), quote=single_quote(view, *side), judged=judged)
+        for side, judged in other_sides(view, row)
+    ]
 
 
 def unquoted_result(

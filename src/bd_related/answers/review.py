@@ -14,7 +14,7 @@ from bd_related.index.arrays import contains
 from bd_related.index.resolve import renamed_rows
 from bd_related.index.view import View
 from bd_related.review.decided import Decided, all_decided
-from bd_related.review.risks import Risk, Risks
+from bd_related.review.risks import Risk, Risks, Weight, urgent_risks
 from bd_related.text.passages import fields_of
 
 
@@ -48,16 +48,24 @@ class _Ticket:
         by_weight = {risk.weight: risk for _, risks in reversed(self.decisions) for risk in risks}
         return [by_weight[weight] for weight in sorted(by_weight, reverse=True)]
 
+    @property
+    def is_in_conflict(self) -> bool:
+        """A mark that was made before the conflict was found has not settled it."""
+        return any(risk.weight == Weight.CONFLICT for risk in self.risks)
+
 
 def review_of(view: View, marks: Mapping[str, str], since: float, n: int, warnings: list[str]) -> Review:
     tickets = [ticket for ticket in _riskiest_first(view) if ticket.decisions[0][0].time >= since]
     marks = {id: fingerprint for id, (_, fingerprint) in renamed_marks(view, marks).items()} | dict(marks)
-    waiting = [ticket for ticket in tickets if marks.get(ticket.id) != ticket.fingerprint]
+    waiting = [ticket for ticket in tickets if marks.get(ticket.id) != ticket.fingerprint or ticket.is_in_conflict]
     return Review(
         total=len(waiting),
         risky=sum(bool(ticket.risks) for ticket in waiting),
         seen=len(tickets) - len(waiting),
-        entries=[_entry(view, ticket, changed=ticket.id in marks) for ticket in waiting[:n]],
+        entries=[
+            _entry(view, ticket, changed=marks.get(ticket.id, ticket.fingerprint) != ticket.fingerprint)
+            for ticket in waiting[:n]
+        ],
         warnings=warnings,
     )
 
@@ -94,21 +102,33 @@ def fingerprint_of(view: View, decisions: Sequence[Decided], renaming: tuple[str
     return f"{key_of(' '.join(sorted({' '.join(wholes[place].split()) for place in places}))):016x}"
 
 
+@lru_cache(maxsize=1)
 def decisions_by_row(view: View) -> dict[int, list[Decided]]:
+    """An urgent risk makes a decision of its statement, or of the bare ticket."""
     by_row: dict[int, list[Decided]] = {}
     for decided in all_decided(view):
         by_row.setdefault(decided.row, []).append(decided)
+    for row, risks in _urgent_risks(view).items():
+        own = by_row.setdefault(row, [])
+        for statement in (risk.statement for risk in risks if risk.statement >= 0):
+            if not any(statement in decided.statements for decided in own):
+                written = view.snapshot.passages["visible"][view.snapshot.statement_passages[statement]]
+                own.insert(0, Decided(row, np.array([statement]), float(written)))
+        own += [Decided(row, np.zeros(0, int), float(view.last_active[row]))] * (not own)
     return by_row
+
+
+_urgent_risks = lru_cache(maxsize=1)(urgent_risks)
 
 
 @lru_cache(maxsize=1)
 def _riskiest_first(view: View) -> list[_Ticket]:
     """What has been superseded binds nobody, and so carries no risk."""
-    risks = Risks(view)
+    risks, urgent = Risks(view), _urgent_risks(view)
     tickets = [
         _Ticket(
             view.snapshot.id(row),
-            [(decided, [] if row in view.replaced_by else risks.of(decided)) for decided in decisions],
+            [(d, [] if row in view.replaced_by else [*risks.of(d), *urgent.get(row, ())]) for d in decisions],
             fingerprint_of(view, decisions),
         )
         for row, decisions in decisions_by_row(view).items()

@@ -17,7 +17,7 @@ class Excerpt:
     """A quote. `text` is verbatim but for masked secrets, and `highlights` count code points in it.
 
     The flags tell whether the field goes on. `commit` is the short hash of a commit that is quoted.
-    What is `erased` is no longer on the ticket.
+    What is `erased` is no longer on the ticket. Only a comment has an `author`.
     """
 
     field: str
@@ -28,6 +28,7 @@ class Excerpt:
     highlights: list[Span]
     commit: str | None = None
     erased: bool = False
+    author: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,14 @@ class Summary:
 
 
 @dataclass(frozen=True)
+class OtherSide(Summary):
+    """A document that seems to say the opposite, in its `quote`. It is `judged` so if the user's model said it."""
+
+    quote: Excerpt
+    judged: bool
+
+
+@dataclass(frozen=True)
 class Result(Summary):
     """`excerpt` is the best of the `quotes`, or else the title. `folded` are the near-copies that it stands for.
 
@@ -72,6 +81,7 @@ class Result(Summary):
     signals: dict[str, float] | None
     quotes: list[Excerpt]
     folded: list[str]
+    conflicts: list[OtherSide] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -102,18 +112,26 @@ class ArchivedAsked(Archived):
 
 @dataclass(frozen=True)
 class Holder:
-    """Who has a number: a ticket with the statement that says so, a file in git, or both."""
+    """Who has a number: a ticket with the statement that says so, a file, or both.
+
+    A reserved number is `held` if the hook offered it to that ticket. `worktree` is where alone the file is.
+    """
 
     number: str
     state: Literal["taken", "reserved"]
     ticket: Summary | None
     quote: Excerpt | None
     file: str | None
+    held: bool = False
+    worktree: str | None = None
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """The series of which `clause` needs a number. `next` is the first that nobody is known to hold."""
+    """The series of which `clause` needs a number. `next` is one that nobody else is known to have.
+
+    Unless it is `held` for the claimed ticket, another agent may be offered it too.
+    """
 
     clause: str
     name: str | None
@@ -121,6 +139,7 @@ class Numbers:
     planned_is_taken: bool
     next: str
     holders: list[Holder]
+    held: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,6 +165,7 @@ class Answer(Report):
     archived: list[Archived] = field(default_factory=list)
     also: list[Also] = field(default_factory=list)
     numbers: Numbers | None = None
+    more_numbers: list[Numbers] = field(default_factory=list)
     hidden: int = 0
     corrections: dict[str, str] = field(default_factory=dict)
     judged: bool = False
@@ -157,6 +177,13 @@ class Answer(Report):
         for result in self.archived:
             ranked.insert(result.rank - 1, result)
         return ranked
+
+    @property
+    def every_series(self) -> list[Numbers]:
+        return [self.numbers, *self.more_numbers] if self.numbers else []
+
+    def with_series(self, series: Sequence[Numbers]) -> Self:
+        return replace(self, numbers=series[0] if series else None, more_numbers=list(series[1:]))
 
     def with_results(self, ranked: Sequence[Result]) -> Self:
         """The archived ones stand apart, since scripts pass `results` to `bd show`."""

@@ -48,8 +48,7 @@ def why_not(inquiry: Inquiry, ranking: list[Ranked], brief: Brief, row: int) -> 
 
 def _also(brief: Brief, id: str) -> str | None:
     clauses = [draft.result.clause for draft in brief.also if draft.result.id == id]
-    if brief.numbers and any(holder.ticket and holder.ticket.id == id for holder in brief.numbers.holders):
-        clauses.append(brief.numbers.clause)
+    clauses += (n.clause for n in brief.numbers if any(h.ticket and h.ticket.id == id for h in n.holders))
     return next(iter(clauses), None)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bd_related.answers.decisions import Decision, Decisions
-from bd_related.answers.render import heading, quotations
+from bd_related.answers.render import heading, other_side, quotations
 from bd_related.answers.review import Review
 from bd_related.answers.shown import Shown
 from bd_related.answers.why_not import Standing, WhyNot
@@ -93,6 +93,7 @@ def _decision_lines(decision: Decision) -> Iterator[str]:
     is_own_day = decision.is_ticket and day and day != (decision.closed_at or "")[:10]
     yield heading(decision) + f" · decided {day}" * bool(is_own_day) + successor
     yield from quotations(decision.quotes)
+    yield from other_side(decision.conflicts)
     if others := decision.shared_with:
         yield single_line(f"the same reason closed {len(others):,} more: {', '.join(others)}", 200)
 

@@ -25,10 +25,10 @@ class Shown:
 
 def shown_in(text: str, answer: Answer) -> Shown:
     text = text[:_TEXT_CHARS]
-    holders = [holder.ticket for holder in answer.numbers.holders if holder.ticket] if answer.numbers else []
+    holders = [holder.ticket for numbers in answer.every_series for holder in numbers.holders if holder.ticket]
     listed = (*answer.ranked, *answer.also, *holders)
     ids = frozenset(ticket.id for ticket in listed if (ticket.file or ticket.id) in text)
-    also_lines = len({also.id for also in answer.also} - {ticket.id for ticket in holders}) + bool(answer.numbers)
+    also_lines = len({also.id for also in answer.also} - {ticket.id for ticket in holders}) + len(answer.every_series)
     return Shown(text, ids, also_lines)
 
 

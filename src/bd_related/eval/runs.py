@@ -28,7 +28,7 @@ from bd_related.retrieval.pool import led_by, picked_for_claim, picked_for_searc
 from bd_related.retrieval.query import Search
 from bd_related.retrieval.ranker import PLACES, Ranked, rank
 from bd_related.retrieval.search import Embed, search_of
-from bd_related.team.series.finding import series_of
+from bd_related.team.series.finding import series_asked, series_of
 from bd_related.team.unasked import unasked_of
 
 DEPTH = 10
@@ -141,13 +141,14 @@ def with_texts(outcome: Outcome, asked: Asked | None, ranking: Sequence[Ranked],
     inquiry, claim, searches = asked.inquiry, asked.inquiry.claim, outcome.gold.asks
     volunteered = unasked_of(inquiry, ranking)
     brief = brief_of(inquiry, ranking[:PLACES], volunteered.series)
-    answer = answer_of(brief if clauses else replace(brief, also=[], numbers=None))
+    answer = answer_of(brief if clauses else replace(brief, also=[], numbers=[]))
     unasked = unasked_brief(inquiry, volunteered)
     request = request_for_searches([f'bd-related ask {claim.ticket.id} "WORDS" "WORDS"'] * unasked.is_worth_asking)
-    hook_text, [hook_answer] = findings([unasked if clauses else replace(unasked, numbers=None)], request=request)
+    hook_text, [hook_answer] = findings([unasked if clauses else replace(unasked, numbers=[])], request=request)
     hook, with_asks = shown_in(hook_text, hook_answer), None
     if searches:
-        asks = asks_answer(inquiry, searches, hook_text)
+        typed = list(map(inquiry.ask, searches))
+        asks = asks_answer(inquiry, typed, hook_text, series_asked(inquiry, typed))
         with_asks = both(hook, shown_in(render_asks(asks), asks))
     return replace(outcome, text=shown_in(render_answer(answer), answer), hook=hook, with_asks=with_asks)
 

@@ -42,7 +42,7 @@ class History:
         commits = (self.snapshot.document(row).commits[0] for row in self._rows_of(document))
         by_message: dict[str, Commit] = {}
         for commit in sorted(commits, key=lambda commit: (commit.time, commit.hash)):
-            by_message.setdefault(commit.message, replace(commit, added=(), renamed=()))
+            by_message.setdefault(commit.message, replace(commit, added=(), renamed=(), deleted=()))
         by_message.pop("", None)
         return replace(document, commits=tuple(by_message.values())[-_MOST_PER_TICKET:])
 
@@ -51,11 +51,13 @@ class History:
         commits = (self.snapshot.document(row).commits[0] for row in range(len(self.snapshot.alive)))
         files: dict[str, NumberedFile] = {}
         for commit in sorted(commits, key=lambda commit: (commit.time, commit.hash)):
+            for path in (*commit.deleted, *(old for old, _ in commit.renamed)):
+                if path in files:
+                    files[path] = files[path]._replace(gone=True)
             for path in commit.added:
                 if path not in files and (number := file_number(path)):
-                    files[path] = NumberedFile(
-                        path, commit.time, commit.short_hash, tickets.get(commit.hash, ""), number
-                    )
+                    ticket = tickets.get(commit.hash, "") if commit.files else ""  # an import is nobody's
+                    files[path] = NumberedFile(path, commit.time, commit.short_hash, ticket, number)
         return tuple(files.values())[-_MOST_NUMBERED_FILES:]
 
     def _rows_of(self, ticket: Document) -> Iterator[int]:

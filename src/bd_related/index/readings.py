@@ -1,6 +1,7 @@
 """What the user's model made of statements: their roles, and conflicts. It holds IDs and keys, and no text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,12 +21,17 @@ _SURELY, _HARDLY = 90, 3  # the chance of being binding, in percent, where the m
 
 
 class Conflict(NamedTuple):
-    """A statement of the document `later` contradicts one of `earlier`. Each is known by the key of its text."""
+    """A statement of the document `later` contradicts one of `earlier`. Each is known by the key of its text.
+
+    Unless it is `judged` by the user's model, the two only seem to be opposed. A person may have `settled` it.
+    """
 
     later: str
     later_key: int
     earlier: str
     earlier_key: int
+    judged: bool
+    settled: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +77,26 @@ def load_readings(cache: Path) -> Readings:
 
 
 def add_readings(cache: Path, roles: Mapping[int, int], conflicts: Iterable[Conflict]) -> None:
-    (cache / _LOCK_FILE).touch()
-    with in_turn(cache / _LOCK_FILE):
+    """Two documents have one conflict at most. The model's takes the place of a local guess."""
+    with _locked(cache):
         old = load_readings(cache)
-        kept = list(dict.fromkeys([*old.conflicts, *conflicts]))
-        write_state(cache / READINGS_FILE, {"roles": {**old.roles, **roles}, "conflicts": kept})
+        by_pair = {(conflict.later, conflict.earlier): conflict for conflict in old.conflicts}
+        for new in conflicts:
+            known = by_pair.get((new.later, new.earlier))
+            if known is None or (known.later_key != new.later_key and not known.settled) or new.judged > known.judged:
+                by_pair[new.later, new.earlier] = new._replace(settled=known is not None and known.settled)
+        write_state(cache / READINGS_FILE, {"roles": {**old.roles, **roles}, "conflicts": [*by_pair.values()]})
+
+
+def settle(cache: Path, ids: Collection[str], *, settled: bool) -> None:
+    """The conflicts in which these documents are the later ones."""
+    if any(conflict.later in ids for conflict in load_readings(cache).conflicts):
+        with _locked(cache):
+            old = load_readings(cache)
+            conflicts = [each._replace(settled=settled) if each.later in ids else each for each in old.conflicts]
+            write_state(cache / READINGS_FILE, {"roles": old.roles, "conflicts": conflicts})
+
+
+def _locked(cache: Path) -> AbstractContextManager[None]:
+    (cache / _LOCK_FILE).touch()
+    return in_turn(cache / _LOCK_FILE)

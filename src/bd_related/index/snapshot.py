@@ -21,7 +21,7 @@ from bd_related.text.numbers import Number
 from bd_related.text.passages import passages_of
 
 # Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 17
+FORMAT = 18
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it
 # read cleanly.
 LINE = np.dtype([("hash", "u8"), ("key", "u8"), ("clean", "u8")])
@@ -35,6 +35,7 @@ class NumberedFile(NamedTuple):
     commit: str
     ticket: str
     number: Number
+    gone: bool = False  # it has since been deleted or renamed
 
 
 @dataclass(frozen=True)
@@ -302,8 +303,8 @@ def load_snapshot(path: Path) -> Snapshot | None:
     alive = np.ones(len(arrays["documents"]), bool)
     prefixes, warnings = tuple(meta["prefixes"]), tuple(meta["warnings"])
     files = tuple(
-        NumberedFile(path, time, commit, ticket, Number(*number))
-        for path, time, commit, ticket, number in meta["numbered_files"]
+        NumberedFile(path, time, commit, ticket, Number(*number), gone)
+        for path, time, commit, ticket, number, gone in meta["numbered_files"]
     )
     stamp = Stamp(*meta["stamp"])
     said = meta["archive_warning"], meta["skipped"]

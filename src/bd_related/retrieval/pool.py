@@ -23,8 +23,8 @@ from bd_related.text.harmless import single_line
 _MOST_CHARS = 17_800
 _TASK_CHARS, _TITLE_CHARS, _LINE_CHARS = 2400, 100, 6
 # These held the most labelled quotes in that room.
-_OF_THE_RANKING, _OF_A_SEARCH = 12, 3
-_FIRST_STATEMENTS, _MOST_STATEMENTS = 2, 8
+_OF_THE_RANKING, _OF_A_SEARCH = 12, 6
+_FIRST_STATEMENTS, _MOST_STATEMENTS = 1, 8
 _RANK_OFFSET, _SEARCH_WEIGHT = 2.0, 0.8
 
 
@@ -53,7 +53,8 @@ def picked_for_claim(inquiry: Inquiry, judge: Judge) -> list[Pick] | None:
         return None
     found = [_Found(ranked, inquiry.judged(ranked.row), _weight(place)) for place, ranked in enumerate(ranking)]
     for ask in map(inquiry.ask, searches):
-        for place, ranked in enumerate(rank(view, ask.candidates, _OF_A_SEARCH, inquiry.models[ASK], keep_place=False)):
+        hits = rank(view, ask.candidates, _OF_A_SEARCH, inquiry.models[ASK], keep_place=False)
+        for place, ranked in enumerate(hits):
             as_result = replace(ranked, score=float(inquiry.scores[ranked.row]), lift=0.0)
             found.append(_Found(as_result, inquiry.judged_for(ask, ranked.row), _SEARCH_WEIGHT * _weight(place)))
     return _picked(view, judge, prompts.CLAIM, task, found)

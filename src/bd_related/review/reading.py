@@ -14,9 +14,11 @@ from bd_related.judge.reading import Paper, readings_of
 from bd_related.judge.roles import Role
 from bd_related.retrieval.pool import heading_of
 from bd_related.retrieval.standing import most_alike, standing_statements
+from bd_related.text.harmless import single_line
 from bd_related.text.passages import Field
 
-_MOST_STATEMENTS, _MOST_EARLIER = 40, 12  # of one ticket
+MOST_STATEMENTS, _MOST_EARLIER = 40, 12  # of one ticket
+_TITLE_CHARS = 100
 _PROMPT_CHARS = 14_000  # which the last ticket may overrun
 
 
@@ -44,11 +46,12 @@ def read_first(view: View, rows: Sequence[int], judge: Judge) -> Read:
     for row in rows:
         if chars >= _PROMPT_CHARS:
             break
-        statements = view.statements_in(row, among)[-_MOST_STATEMENTS:]
+        statements = view.statements_in(row, among)[-MOST_STATEMENTS:]
         texts = snapshot.texts_of(row, statements)
-        paper, earlier = paper_of(view, row, texts, standing_statements(view, row, view.last_active[row]))
-        papers.append(paper)
-        sent.append((row, statements, earlier))
+        standing = standing_statements(view, row, view.last_active[row])
+        paper, earlier = paper_of(view, snapshot.document(row).title, texts, standing, _MOST_EARLIER)
+        papers.append(paper._replace(heading=heading_of(view, row)))
+        sent.append((row, statements, snapshot.statement_rows[earlier].tolist()))
         chars += sum(min(len(text), STATEMENT_CHARS) for text in (*texts, *map("".join, paper.earlier)))
     read = Read(len(papers), {}, [])
     if (readings := readings_of(judge, papers)) is None:
@@ -60,19 +63,16 @@ def read_first(view: View, rows: Sequence[int], judge: Judge) -> Read:
         read.roles.update({int(snapshot.statement_places[number]): role for number, role in roles.items()})
         for place, other in reading.conflicts:
             keys = key_of(paper.statements[place]), key_of(paper.earlier[other][1])
-            read.conflicts.append(Conflict(snapshot.id(row), keys[0], snapshot.id(earlier[other]), keys[1]))
+            read.conflicts.append(Conflict(snapshot.id(row), keys[0], snapshot.id(earlier[other]), keys[1], True))
     return read
 
 
-def paper_of(view: View, row: int, texts: Sequence[str], standing: Flags) -> tuple[Paper, list[int]]:
-    """With the row of each earlier statement."""
-    snapshot = view.snapshot
-    alike = [
-        found.statement for found in most_alike(view, texts, snapshot.document(row).title, standing, _MOST_EARLIER)
-    ]
+def paper_of(view: View, title: str, texts: Sequence[str], standing: Flags, n: int) -> tuple[Paper, list[int]]:
+    """With the numbers of its `n` earlier statements."""
+    snapshot, alike = view.snapshot, [found.statement for found in most_alike(view, texts, title, standing, n)]
     rows: list[int] = snapshot.statement_rows[alike].tolist()
     earlier = [(heading_of(view, r), snapshot.texts_of(r, np.array([s]))[0]) for r, s in zip(rows, alike, strict=True)]
-    return Paper(heading_of(view, row), texts, earlier), rows
+    return Paper(single_line(title, _TITLE_CHARS), texts, earlier), alike
 
 
 def _to_be_read(view: View) -> Flags:

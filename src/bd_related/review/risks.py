@@ -14,6 +14,7 @@ from bd_related.judge.roles import Role, is_rule
 from bd_related.retrieval.conflicts import unsettled_in
 from bd_related.retrieval.reversals import reverses_outcome
 from bd_related.review.decided import Decided
+from bd_related.team.clashes import taken_twice
 from bd_related.text import cues
 from bd_related.text.tokens import count_terms
 from bd_related.times import HOUR
@@ -33,6 +34,8 @@ class Weight(IntEnum):
     OPEN = 2
     NUMBER = 4
     REVERSAL = 8
+    TAKEN_TWICE = 16
+    CONFLICT = 32
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,18 @@ class Risk:
     weight: Weight
     words: str
     statement: int
+
+
+def urgent_risks(view: View) -> dict[int, list[Risk]]:
+    """By row, the conflicts and the numbers that were taken twice. A ticket need have no decision for these."""
+    found: dict[int, list[Risk]] = {}
+    for later, earlier, judged in unsettled_in(view):
+        words = f"{'conflicts' if judged else 'may conflict'} with {view.snapshot.id(earlier.row)}"
+        found.setdefault(later.row, []).append(Risk(Weight.CONFLICT, words, later.statement))
+    for row, other, written, statement in taken_twice(view):
+        words = f"took {written}, which {view.snapshot.id(other)} took too"
+        found.setdefault(row, []).append(Risk(Weight.TAKEN_TWICE, words, statement))
+    return found
 
 
 class Risks:
@@ -75,9 +90,6 @@ class Risks:
         view, snapshot = self._view, self._view.snapshot
         if decided.row in self._replaced:
             yield Risk(Weight.REVERSAL, f"reverses {snapshot.id(self._replaced[decided.row])}", -1)
-        for later, earlier in unsettled_in(view):
-            if later.statement in texts:
-                yield Risk(Weight.REVERSAL, f"may reverse {snapshot.id(earlier.row)}", later.statement)
         if (
             not view.closed[decided.row]
             or snapshot.readings.covers(snapshot.statement_places[decided.statements]).any()

@@ -4,12 +4,13 @@ import os
 import re
 import subprocess
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bd_related import limits
 from bd_related.document import Commit
 from bd_related.errors import BdRelatedError, first_line
-from bd_related.files import decode
+from bd_related.files import decode, read_text
 
 MOST_COMMITS = 20_000  # the newest; a tracker is seldom older than that
 MOST_VERSIONS = 3000  # of an export, the newest; each has to be read whole
@@ -17,7 +18,16 @@ _MESSAGE_CHARS = 8000  # more is a squashed branch or a changelog
 _MOST_FILES = 60  # more is an import or a reformatting, which says nothing of any one file
 _MOST_ADDED = 500
 _SECONDS = 300.0
-_SETTINGS = ("-c", "log.showSignature=false", "-c", "protocol.allow=never", "-c", "log.showRoot=true")
+_SETTINGS = (
+    "-c",
+    "log.showSignature=false",
+    "-c",
+    "protocol.allow=never",
+    "-c",
+    "log.showRoot=true",
+    "-c",
+    "core.fsmonitor=false",
+)
 # The most that this clone can tell. Renames need the files' contents, and names need trees.
 _DETAILS = (("--name-status", "--no-relative", "-M", "-l100"), ("--name-status", "--no-relative", "-M100%"), ())
 _FORMAT = "--format=%x00%x00%H %at %ct%n%B"  # two zero bytes occur nowhere else in the output
@@ -36,8 +46,8 @@ class GitError(BdRelatedError):
 
 def tips_of(root: Path) -> dict[str, str]:
     """The commit of each branch and of each worktree with a detached `HEAD`, by its name or folder."""
-    branches = _git(root, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads")
-    worktrees = _git(root, "worktree", "list", "--porcelain")
+    branches = output_of(root, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads")
+    worktrees = output_of(root, "worktree", "list", "--porcelain")
     detached = re.findall(r"^worktree (.*)\nHEAD (\w+)\ndetached$", worktrees, re.MULTILINE)
     return dict([*re.findall(r"(\S+) (\w+)", branches), *detached])
 
@@ -45,18 +55,22 @@ def tips_of(root: Path) -> dict[str, str]:
 def reachable(root: Path, tips: Iterable[str], but_from: Iterable[str] = ()) -> list[str]:
     """The hashes, newest first."""
     given = "\n".join([*tips, *(f"^{tip}" for tip in but_from)])
-    return _git(root, "rev-list", f"--max-count={MOST_COMMITS}", "--ignore-missing", "--stdin", given=given).split()
+    return output_of(
+        root, "rev-list", f"--max-count={MOST_COMMITS}", "--ignore-missing", "--stdin", given=given
+    ).split()
 
 
 def has_landed(root: Path, gone: str, tips: Collection[str]) -> bool:
     """Whether a file as the commit `gone` left it was later committed on one of the `tips`, as by a squash."""
     own = "\n".join([gone, *(f"^{tip}" for tip in tips)])
     log = ["log", "--ignore-missing", "--stdin", "--no-renames"]
-    changes = _git(root, *log, "--format=", "--raw", "--no-abbrev", given=own)
+    changes = output_of(root, *log, "--format=", "--raw", "--no-abbrev", given=own)
     versions = re.findall(r"^:\d+ 100\d+ \w+ (\w+) \w+\t(.*)", changes, re.MULTILINE)
     latest = {path: blob for blob, path in reversed(versions) if not _TRACKER_FILE.search(path)}
     blobs = [f"--find-object={blob}" for blob in list(latest.values())[:_MOST_FILES]]
-    return bool(blobs and _git(root, *log, "-1", "--format=%H", "-s", *blobs, given="\n".join([*tips, f"^{gone}"])))
+    return bool(
+        blobs and output_of(root, *log, "-1", "--format=%H", "-s", *blobs, given="\n".join([*tips, f"^{gone}"]))
+    )
 
 
 def read_commits(root: Path, hashes: Sequence[str]) -> Iterator[tuple[Commit, str]]:
@@ -69,16 +83,20 @@ def read_commits(root: Path, hashes: Sequence[str]) -> Iterator[tuple[Commit, st
     )
     for details in _DETAILS:
         try:
-            output = _git(root, *log, *details, given=wanted)
+            output = output_of(root, *log, *details, given=wanted)
             break
         except GitError:
             if not details:
                 raise
+    shallow = root / output_of(root, "rev-parse", "--git-path", "shallow").strip()
+    cut_off = read_text(shallow).split() if shallow.is_file() else []
     for entry in re.split("\0\0+(?=[0-9a-f]{40,64} )", output)[1:]:
         text, *changes = entry.split("\0")
         header, _, message = text.partition("\n")
         hash, *times = header.split()
-        yield _commit(hash, max(map(float, times), default=0.0), message, changes)
+        commit, trailers = _commit(hash, max(map(float, times), default=0.0), message, changes)
+        # The oldest commit of a shallow clone seems to add every file. They exist, but it did not touch them.
+        yield replace(commit, files=()) if hash in cut_off else commit, trailers
 
 
 def _commit(hash: str, time: float, message: str, changes: list[str]) -> tuple[Commit, str]:
@@ -99,10 +117,14 @@ def _commit(hash: str, time: float, message: str, changes: list[str]) -> tuple[C
     trailers = []
     while body and (not body[-1].strip() or _is_trailer(body[-1].strip())):
         trailers.append(body.pop())
-    added = tuple(path for path in files if touched[path] == "A")[-_MOST_ADDED:]
+    # Of too many, those with a digit are kept, since they may be of a series.
+    added = sorted((path for path in files if touched[path] == "A"), key=lambda path: bool(re.search(r"\d", path)))
+    moved = {old for old, _ in renamed}
+    deleted = tuple(path for path in files if touched[path] == "D" and path not in moved)[:_MOST_ADDED]
     kept = tuple(files) if len(files) <= _MOST_FILES else ()
     message = "\n".join([subject, *body])[:_MESSAGE_CHARS]
-    return Commit(hash, time, message, kept, added, tuple(renamed[:_MOST_ADDED])), "\n".join(trailers)
+    commit = Commit(hash, time, message, kept, tuple(added[-_MOST_ADDED:]), tuple(renamed[:_MOST_ADDED]), deleted)
+    return commit, "\n".join(trailers)
 
 
 def _is_trailer(line: str) -> bool:
@@ -117,7 +139,7 @@ def versions_of(files: Sequence[Path]) -> Iterator[bytes]:
     """What some files of one folder have held on the way to `HEAD`, the oldest first; as far as this clone has it."""
     folder, names = files[0].parent, [file.name for file in files]
     log = ["log", "--format=", "--raw", "--no-abbrev", "--no-renames", "--full-history", "--topo-order", "-m"]
-    changes = _git(folder, *log, f"--max-count={MOST_VERSIONS}", "--ignore-missing", "HEAD", "--", *names)
+    changes = output_of(folder, *log, f"--max-count={MOST_VERSIONS}", "--ignore-missing", "HEAD", "--", *names)
     newest_first = dict.fromkeys(re.findall(r"^:\d+ 100\d+ \w+ (\w+) ", changes, re.MULTILINE))
     for blob in reversed(newest_first):
         if (content := _content(folder, blob)) is not None:
@@ -132,14 +154,14 @@ def _content(root: Path, blob: str) -> bytes | None:
     return None if reader.returncode else content
 
 
-def _git(root: Path, *arguments: str, given: str = "") -> str:
+def output_of(root: Path, *arguments: str, given: str = "", seconds: float = _SECONDS) -> str:
     try:
         done = subprocess.run(
             _command(root, *arguments),
             input=given.encode(),
             capture_output=True,
             env=_environment(),
-            timeout=_SECONDS,
+            timeout=seconds,
             check=False,
         )
     except (OSError, subprocess.TimeoutExpired) as error:

@@ -100,7 +100,7 @@ def git_stamp(root: Path) -> str:
     if (root / "HEAD").is_file() and (root / "objects").is_dir():  # a bare repository
         common = root
     elif checkout := checkout_of(root):
-        common = _git_folders(checkout)[1]
+        common = git_folders(checkout)[1]
     else:
         return ""
     files = [
@@ -203,14 +203,14 @@ def _main_checkout(folder: Path) -> Path | None:
     """Of a linked worktree or a secondary jj workspace. A bare repository has none, and stands for it."""
     if (folder / _JJ_POINTER).is_file():
         return (folder / ".jj" / read_text(folder / _JJ_POINTER).strip()).resolve().parent.parent
-    own, common = _git_folders(folder)
+    own, common = git_folders(folder)
     if own == common:
         return None
     shared = common.resolve()
     return shared if shared.name != ".git" and _is_workspace(shared / ".beads") else shared.parent
 
 
-def _git_folders(checkout: Path) -> tuple[Path, Path]:
+def git_folders(checkout: Path) -> tuple[Path, Path]:
     """Its own git folder, and the one that it shares with other worktrees."""
     own = checkout / ".git"
     if own.is_file():

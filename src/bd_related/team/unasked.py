@@ -38,7 +38,7 @@ class Unasked:
     """All that is volunteered. The claim `is_worth_asking` when the agent's own searches could find more."""
 
     entries: list[Entry]
-    series: Series | None
+    series: list[Series]
     is_worth_asking: bool
 
 

@@ -40,7 +40,7 @@ NEEDS = Cues(
     necesita, nouvelle, nouveau, prochain, новая, новый, новую, нужна, нужен, следующий""",
     "需要 新增 新建 下一个 必要 追加 新しい",
 )
-ANY_ONE = Cues("a, an, eine, einen, un, una, une")
+ANY_ONE = Cues("a, an, one, eine, einen, un, una, une")
 CITES = Cues(
     """see, per, according to, as in, described in, documented in, defined in, since, after, from, follows, following,
     violates, siehe, laut, gemäß, según, selon, согласно""",
@@ -51,6 +51,8 @@ TAKES = Cues(
     created""",
     "使用 占用 预留 予約",
 )
+TOOK = Cues("took, takes, claimed, allocated, added, adds, created, creates", "占用 新增")  # for itself, and not cited
+PAST = Cues("was, were, had, has, been, already, added, introduced, created, made, did, broke, came, left")
 NEXT = Cues("next, nächste, siguiente, prochain, следующий", "下一个 次の")
 BETWEEN_NAME_AND_NUMBER = frozenset("is was are as now up ended went to on be will number ist es".split())  # noqa: SIM905
 # What a text numbers as it goes along, or a forge numbers by itself. Nobody has to look for a free one.

@@ -91,13 +91,17 @@ def _shape(found: re.Match[str], value: int) -> str:
 
 def _label(found: re.Match[str], before: str) -> str:
     """Its folder, its letters, or the word before it. A word like "is" or "up" between the two is passed over."""
+    if (found["ending"] or "").lower() == ".sql":
+        return MIGRATION
     prefix, folder = (found["prefix"] or "").rstrip("-_"), _FOLDER.search(before)
     if len(prefix) > 1 or folder:
         return _term(prefix if len(prefix) > 1 or not folder else folder[1])
     words = _MARK.sub("", before).lower().rstrip(" (`*").split()
     while words and words[-1] in cues.BETWEEN_NAME_AND_NUMBER:
         words.pop()
-    word = words[-1].lstrip("(`*") if words else ""
+    word = words[-1].strip("(`*") if words else ""
+    if word.upper() in before:  # a constant, such as SCHEMA_VERSION
+        word = word.rpartition("_")[2]
     is_name = word.isalpha() and word not in ("file", "name")  # "the file is 0014_clans.sql"
     return _term(word[-2:] if is_unspaced(word[-1:]) else word) if is_name else ""
 
@@ -107,4 +111,5 @@ def _term(word: str) -> str:
     return terms[0][0].decode(errors="ignore") if terms else ""
 
 
+MIGRATION = _term("migration")  # the one series that is known beforehand; a numbered SQL file is one
 _COUNTED = {_term(word) for word in cues.NUMBERED_BY_POSITION}

@@ -27,11 +27,14 @@ Place = tuple[str, str]  # the folder and the BEADS_DIR of a call
 
 @dataclass(frozen=True)
 class Events:
+    """`written` is text that bd surely stored so. In `decided`, a text that only the shell knew is empty."""
+
     claimed: dict[str, Place] = field(default_factory=dict)
     closed_silently: list[str] = field(default_factory=list)
     created: dict[str, Place] = field(default_factory=dict)
     edited: list[str] = field(default_factory=list)
     written: list[tuple[Place, Written]] = field(default_factory=list)
+    decided: list[tuple[Place, Written]] = field(default_factory=list)
 
 
 def read_events(payload: Payload, variables: Mapping[str, str]) -> Events:
@@ -47,14 +50,18 @@ def _mcp_events(payload: Payload) -> Events:
         payload.arguments.get("status"),
     )
     if tool and tool[1] == "create" and "title" in payload.arguments and not payload.failed:
-        return Events(created=dict.fromkeys(printed.created(payload.output, quiet=False), (payload.folder, "")))
+        ids, place = printed.created(payload.output, quiet=False), (payload.folder, "")
+        texts = {name: str(payload.arguments.get(name) or "") for name in ("title", "description")}
+        return Events(created=dict.fromkeys(ids, place), decided=[(place, Written(id, texts)) for id in ids[:1]])
     if not tool or not isinstance(id, str) or payload.failed:
         return Events()
     if tool[1] == "claim" or (tool[1] == "update" and status == "in_progress"):
         return Events(claimed={id: (payload.folder, "")})
-    if (tool[1] == "close" or status == "closed") and _says_nothing(str(payload.arguments.get("reason") or "")):
+    if tool[1] != "close" and status != "closed":
+        return Events()
+    if _says_nothing(reason := str(payload.arguments.get("reason") or "")):
         return Events(closed_silently=[id])
-    return Events()
+    return Events(decided=[((payload.folder, ""), Written(id, {"close_reason": reason}))])
 
 
 def _shell_events(payload: Payload, variables: Mapping[str, str]) -> Events:
@@ -68,13 +75,24 @@ def _shell_events(payload: Payload, variables: Mapping[str, str]) -> Events:
     closed = dict.fromkeys(id for call in calls for id in _closed_silently(call, calls, output))
     created = {id: (call.folder, call.beads_dir) for call in calls for id in _created(call, output)}
     explained = [id for call in calls for id in _written_to(call)]
-    written = [((call.folder, call.beads_dir), each) for call in calls for each in _writes(call, calls, output)]
+    writes = [((call.folder, call.beads_dir), each) for call in calls for each in _writes(call, calls, output)]
+    written = [(place, each) for place, each in writes if _is_literal(_text_of(each))]
     written += [(place, Written(id, {"status": IN_PROGRESS})) for id, place in claimed.items()]
-    return Events(claimed, [id for id in closed if not _is_named(id, explained)], created, written=written)
+    silent = [id for id in closed if not _is_named(id, explained)]
+    decided = [
+        (place, each if _is_literal(_text_of(each)) else Written(each.id, dict.fromkeys(each.fields, "")))
+        for place, each in writes
+        if each.comment or each.id not in closed
+    ]
+    return Events(claimed, silent, created, written=written, decided=decided)
+
+
+def _text_of(written: Written) -> str:
+    return " ".join([written.comment, *written.fields.values()])
 
 
 def _writes(call: Call, calls: list[Call], output: str) -> list[Written]:
-    """New tickets, closes and comments that bd has confirmed, and whose text stands in the command as it was stored."""
+    """New tickets, closes and comments that bd has confirmed, with their text as it stands in the command."""
     now, words = iso(int(time.time())), call.words[call.words[:1] == ["add"] :]
     found = []
     if call.verb in ("comment", "comments") and words[1:]:
@@ -86,7 +104,7 @@ def _writes(call: Call, calls: list[Call], output: str) -> list[Written]:
     elif len(ids := _created(call, output)) == 1:
         texts = {"title": call.value("--title") or " ".join(words), "description": call.value("-d", "--description")}
         found = [Written(ids[0], texts | {"created_at": now})]
-    return [each for each in found if _is_literal(" ".join([each.comment, *each.fields.values()]))]
+    return found
 
 
 def _is_literal(text: str) -> bool:

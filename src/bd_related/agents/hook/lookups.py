@@ -1,22 +1,67 @@
-"""What the hook looks up for a claim, a new ticket and an edit."""
+"""What the hook looks up for a claim, a new ticket, a decision and an edit. Each loads only what it needs."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from bd_related.answers.claims import Brief, Drafter, picked_brief, unasked_brief
 from bd_related.answers.results import Draft
 from bd_related.answers.types import Result
+from bd_related.document import Document
+from bd_related.index.view import View
 from bd_related.judge.prompts import Judge
 from bd_related.retrieval.pool import picked_for_claim
+from bd_related.sources.beads.seen import Written
 from bd_related.team.duplicates import repeated_by
-from bd_related.team.series.finding import series_of
+from bd_related.team.series.holds import in_flight
 from bd_related.team.unasked import unasked_of
 from bd_related.tracker import Tracker
 
+if TYPE_CHECKING:
+    from bd_related.review.contradictions import NewText
+
 
 def for_claim(tracker: Tracker, id: str, judge: Judge | None) -> Brief:
-    """Before its quotes are chosen."""
-    inquiry = tracker.inquire(id)[0]
+    """Before its quotes are chosen. The numbers that it offers are held from now on."""
+    flight, inquiry = tracker.flight(), tracker.inquire(id)[0]
+    flight.note_work(inquiry.claim.ticket.id)
+    unasked = unasked_of(inquiry)
+    series = in_flight(inquiry.view, inquiry.claim.row, unasked.series, flight, hold=True)
     if judge and (picks := picked_for_claim(inquiry, judge)) is not None:
-        return picked_brief(inquiry, picks, series_of(inquiry))
-    return unasked_brief(inquiry, unasked_of(inquiry))
+        return picked_brief(inquiry, picks, series)
+    return unasked_brief(inquiry, replace(unasked, series=series))
+
+
+def for_decision(tracker: Tracker, written: Written, judge: Judge | None) -> list[str]:
+    """What a close reason, a comment or a new ticket meets. A likely conflict is kept until something settles it."""
+    from bd_related.answers.meetings import of_a_contradiction
+    from bd_related.index.readings import add_readings
+    from bd_related.review.contradictions import contradictions_of
+
+    view = tracker.view(asked=written.id)[0]
+    new = _new_text(view, written)
+    found = contradictions_of(view, new, judge)
+    with contextlib.suppress(OSError):
+        if lasting := [each.as_conflict(view, new.id) for each in found if each.lasts]:
+            add_readings(tracker.source.cache, {}, lasting)
+    return [of_a_contradiction(view, new.id, each) for each in found]
+
+
+def for_first_edit(tracker: Tracker, path: str, claimed: str) -> list[str]:
+    """Who else has this file's number, and who else has changed it."""
+    from bd_related.answers.meetings import of_a_clash, of_rivals
+    from bd_related.team.clashes import clash_of
+    from bd_related.team.rivals import rivals_for
+
+    flight, view = tracker.flight(), tracker.view_of_copy(path)
+    flight.note_work(claimed)
+    clash, rivals = (
+        clash_of(view, path, claimed, flight),
+        rivals_for(view, tracker.history_view(view), path, claimed, flight),
+    )
+    return ([of_a_clash(view, path, clash)] if clash else []) + ([of_rivals(view, path, rivals)] if rivals else [])
 
 
 def for_new_ticket(tracker: Tracker, id: str) -> list[Draft[Result]]:
@@ -35,3 +80,22 @@ def for_edit(tracker: Tracker, path: str, text: str, claimed: str, judge: Judge 
     bindings = on_edit(view, tracker.history_view(view), edit)
     picked = checked(bindings, edit, judge) if judge and bindings else None
     return [file_draft("", binding) for binding in (bindings if picked is None else picked)]
+
+
+def _new_text(view: View, written: Written) -> NewText:
+    """From the command, since an export may lag; but from the tracker where only the shell knew the text."""
+    from bd_related.review.contradictions import NewText
+    from bd_related.text.secrets import masked
+
+    row, fields = view.snapshot.row_of(written.id), written.fields
+    ticket = view.document(row) if row >= 0 else Document(written.id)
+    if "close_reason" in fields:
+        return NewText(ticket.id, ticket.title, masked(fields["close_reason"]) or ticket.close_reason, "close_reason")
+    if "title" in fields:
+        title, description = (
+            ticket.title or masked(fields["title"]),
+            ticket.description or masked(fields["description"]),
+        )
+        return NewText(ticket.id, title, f"{title}\n\n{description}", "description")
+    last = ticket.comments[-1].text if ticket.comments else ""
+    return NewText(ticket.id, ticket.title, masked(written.comment) or last, "comment")

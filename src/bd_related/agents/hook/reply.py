@@ -36,7 +36,7 @@ def reply_to(raw: bytes, options: Options, caller: Caller, open_host: Callable[[
         events = replace(events, closed_silently=[])
     _note_writes(events, caller)
     findings = None
-    if events.claimed or events.created or events.edited:
+    if events.claimed or events.created or events.edited or events.decided:
         if options.timeout > USUAL_TIMEOUT:
             session.take(patient_thing(payload))
         from bd_related.agents.hook.telling import Teller

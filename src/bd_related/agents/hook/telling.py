@@ -10,13 +10,13 @@ from typing import TextIO
 
 from bd_related.agents.hook.deadline import USUAL_TIMEOUT, DeadlineError, wait_for_judge
 from bd_related.agents.hook.events import Events, Place
-from bd_related.agents.hook.lookups import for_claim, for_edit, for_new_ticket
+from bd_related.agents.hook.lookups import for_claim, for_decision, for_edit, for_first_edit, for_new_ticket
 from bd_related.agents.hook.options import Options
 from bd_related.agents.hook.payload import Payload
 from bd_related.agents.hook.session import Session, patient_thing
 from bd_related.agents.install.command import ask_command
 from bd_related.answers.claims import Brief
-from bd_related.answers.findings import aside, findings, is_in, request_for_searches
+from bd_related.answers.findings import PREFACE, aside, findings, is_in, request_for_searches
 from bd_related.answers.quotes import Quotable
 from bd_related.answers.results import AnyResult, Draft
 from bd_related.answers.types import Result
@@ -29,6 +29,7 @@ from bd_related.tracker import Tracker, open_tracker
 
 _MOST = 8  # claims, new tickets or files of one call
 _MOST_REQUESTS = 4  # claims of one call for which searches are asked
+_MOST_MEETINGS = 2  # of one call, each of up to 700 characters
 _MOST_CHECKS = 3  # edits of one file at which the user's model may turn down a note
 
 
@@ -54,6 +55,7 @@ class Teller:
         self._asides: dict[str, list[tuple[str, Draft[Result]]]] = {}
         self._judges: dict[Path, Borrowed] = {}
         self._marks: list[str] = []
+        self._meetings: list[str] = []
         self._stale = ""
 
     def gather(self, events: Events) -> "Teller":
@@ -66,6 +68,10 @@ class Teller:
                     self._asides[f"create {id}"] = [
                         (_about_new(id, d.result), d) for d in for_new_ticket(self._tracker(*place), id)
                     ]
+            for place, written in events.decided[:_MOST]:
+                with self._asking():
+                    tracker = self._tracker(*place)
+                    self._meetings += for_decision(tracker, written, self._judge(tracker))
             for path in events.edited[:_MOST]:
                 with self._asking():
                     self._asides[f"edit {path}"] = self._about_edit(self._tracker(os.path.dirname(path)), path)
@@ -84,7 +90,8 @@ class Teller:
         briefs = [self._untold(claim.brief) for claim in claims]
         asking = [claim for claim in claims if claim.command][:_MOST_REQUESTS]
         commands = [claim.command for claim in asking if self._session.take(f"ask {claim.brief.query['id']}")]
-        request = "\n\n".join(filter(None, (request, request_for_searches(commands))))
+        meetings = [meeting for meeting in self._meetings[:_MOST_MEETINGS] if self._session.take(meeting)]
+        request = "\n\n".join(filter(None, (*meetings, request, request_for_searches(commands))))
         asides = {thing: found for thing, found in self._asides.items() if self._session.take(thing)}
         entries = [entry for found in asides.values() for entry in found]
         entries = list({draft.result.id: (o, draft) for o, d in entries for draft in self._fresh([d])}.values())
@@ -92,6 +99,7 @@ class Teller:
             text = findings(briefs, self._stale, request)[0]
         else:
             text = "\n\n".join(filter(None, (aside(entries, self._stale), request)))
+        text = f"{PREFACE}\n{text}" if meetings and not text.startswith(PREFACE) else text
         for thing, found in asides.items():  # a file of which nothing was said gets its turn at its next edit
             if not any(opening in text for opening, _ in found):
                 self._session.give_back(thing)
@@ -122,6 +130,9 @@ class Teller:
         if not tracker.source.settings().edit_hook:
             return []
         path = tracker.path_of(edited)
+        if not self._session.has(f"first edit {edited}"):
+            self._meetings += for_first_edit(tracker, path, self._session.claimed)
+            self._marks.append(f"first edit {edited}")
         checks = (f"check {count} of {edited}" for count in range(_MOST_CHECKS))
         judge, check = self._judge(tracker), next((thing for thing in checks if not self._session.has(thing)), None)
         if judge and check is None:
@@ -163,7 +174,7 @@ class Teller:
         return self._trackers[place]
 
     def _untold(self, brief: Brief) -> Brief:
-        numbers = None if brief.numbers and self._session.has(_numbers_thing(brief)) else brief.numbers
+        numbers = [] if brief.numbers and self._session.has(_numbers_thing(brief)) else brief.numbers
         return replace(brief, results=self._fresh(brief.results), also=self._fresh(brief.also), numbers=numbers)
 
     def _fresh(self, drafts: Sequence[Draft[AnyResult]]) -> list[Draft[AnyResult]]:
@@ -181,7 +192,9 @@ def _thing(statement: Quotable) -> str:
 
 
 def _numbers_thing(brief: Brief) -> str:
-    return f"numbers {brief.numbers and (brief.numbers.planned, [holder.number for holder in brief.numbers.holders])}"
+    return (
+        f"numbers {[(each.planned, each.next, [holder.number for holder in each.holders]) for each in brief.numbers]}"
+    )
 
 
 def _about_new(id: str, earlier: Result) -> str:

@@ -1,9 +1,9 @@
 """Turning the memory on for one person in one project."""
 
 import os
-import subprocess
 from pathlib import Path
 
+from bd_related.agents.install.committed import git_says
 from bd_related.agents.install.hooks import edit_hooks, user_file
 from bd_related.borrowed.settings import config_folder
 from bd_related.errors import BdRelatedError
@@ -25,7 +25,7 @@ def set_up_memory(root: Path, harness: str, *, remove: bool) -> str:
         raise BdRelatedError(f"--memory works with {', '.join(TURN_ENDS)}, which tell a hook how a turn ended")
     capture = Capture(config_folder(), root)
     choice, path = capture.choice(harness), root / _PERSONAL if harness == "claude" else user_file(harness)
-    if harness == "claude" and not remove and _git(root, "ls-files", _PERSONAL):
+    if harness == "claude" and not remove and git_says(root, "ls-files", _PERSONAL):
         raise BdRelatedError(f"{path} is committed, and the memory is one person's choice; take it out of git first")
     is_used_elsewhere = harness != "claude" and any(
         other != choice for other in capture.folder.parent.glob(f"*/{choice.name}")
@@ -54,18 +54,8 @@ def set_up_memory(root: Path, harness: str, *, remove: bool) -> str:
 
 def _keep_out_of_git(root: Path) -> None:
     """In this clone's own list, which is not committed either."""
-    listed = _git(root, "rev-parse", "--git-path", "info/exclude")
-    if listed and not _git(root, "check-ignore", _PERSONAL):
+    listed = git_says(root, "rev-parse", "--git-path", "info/exclude")
+    if listed and not git_says(root, "check-ignore", _PERSONAL):
         (root / listed).parent.mkdir(exist_ok=True)
         with (root / listed).open("a") as file:
             file.write(f"\n**/{_PERSONAL}\n")
-
-
-def _git(root: Path, *arguments: str) -> str:
-    """Empty when git is missing or fails."""
-    try:
-        return os.fsdecode(
-            subprocess.run(["git", "-C", root, *arguments], capture_output=True, check=False).stdout
-        ).strip()
-    except OSError:
-        return ""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bd_related.agents.hook.deadline import USUAL_TIMEOUT
 from bd_related.agents.install.command import program_for
+from bd_related.agents.install.committed import worktree_advice
 from bd_related.agents.install.edits import edit
 from bd_related.agents.install.guide import set_up_guide
 from bd_related.agents.install.hooks import HARNESSES, edit_hooks, timeout_flag, user_file
@@ -18,6 +19,7 @@ from bd_related.agents.install.shim import set_up_shim
 from bd_related.errors import BdRelatedError
 from bd_related.sources.trust import trust
 
+_PLUG_IN = "plugins/bd-related.js"
 _TIMEOUT = re.compile(r"(?<=timeout: )\d+(?=_000)")  # in the plug-in for opencode
 
 
@@ -63,10 +65,14 @@ def _set_up_plainly(root: Path, target: str, *, user: bool, remove: bool) -> lis
 
 def _set_up_hook(root: Path, target: str, flags: list[str], *, remove: bool) -> str:
     if target == "opencode":
-        return _set_up_opencode(root, flags, remove=remove)
-    path = user_file(target) if "--user" in flags else root / HARNESSES[target].file
-    changes = edit_hooks(path, target, HARNESSES[target].events, flags, remove=remove)
-    return changes if remove else f"{changes}\n{HARNESSES[target].note}"
+        file, changes = f".opencode/{_PLUG_IN}", [_set_up_opencode(root, flags, remove=remove)]
+    else:
+        file, events = HARNESSES[target].file, HARNESSES[target].events
+        path = user_file(target) if "--user" in flags else root / file
+        changes = [edit_hooks(path, target, events, flags, remove=remove), HARNESSES[target].note * (not remove)]
+    if not remove and "--user" not in flags:
+        changes.append(worktree_advice(root, file, target))
+    return "\n".join(filter(None, changes))
 
 
 def project_root(start: Path) -> Path:
@@ -79,7 +85,7 @@ def project_root(start: Path) -> Path:
 def _set_up_opencode(root: Path, flags: list[str], *, remove: bool) -> str:
     """It has no command hooks, so a small plug-in passes each call on."""
     users = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
-    path = (users if "--user" in flags else root / ".opencode") / "plugins/bd-related.js"
+    path = (users if "--user" in flags else root / ".opencode") / _PLUG_IN
     template = Path(__file__).with_name("opencode.js").read_text("utf-8")
 
     def take_out(text: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from bd_related.index.arrays import Flags, Floats, Ints, Table, contains, distinct, flagged, joined
 from bd_related.index.segment import name_key
 from bd_related.index.view import View
-from bd_related.retrieval.query import Claim
+from bd_related.retrieval.query import Query
 from bd_related.text.numbers import LONG, PADDED, Number
 from bd_related.text.passages import Field
 
@@ -20,27 +20,34 @@ _PURE = 0.7  # the share of a name's numbers that are in its series; sizes and c
 
 @dataclass(frozen=True)
 class Holding:
-    """A number and who has it: the ticket in `row` by its `statement`, or a file in git, or both. The rest is -1."""
+    """A number and who has it: the ticket in `row` by its `statement`, or the file `path`, or both. The rest is -1.
+
+    One that is `reserved` is not in use yet; if it is `held`, the hook offered it. `worktree` is where alone a file is.
+    """
 
     value: int
     written: str
     row: int
     statement: int
-    file: int
+    path: str = ""
+    reserved: bool = False
+    held: bool = False
+    worktree: str = ""
 
 
 class KnownNumbers:
     """As of the view's time, in parallel arrays. `file` is a place in the snapshot's numbered files, or -1."""
 
-    def __init__(self, view: View, claim: Claim) -> None:
-        snapshot = view.snapshot
+    def __init__(self, view: View, query: Query, row: int) -> None:
+        """Without those of the ticket in `row`."""
+        self._snapshot = snapshot = view.snapshot
         stated = snapshot.numbers
         statements = stated["statement"]
-        is_others = snapshot.statement_rows[statements] != claim.row
+        is_others = snapshot.statement_rows[statements] != row
         stated = stated.compress(view.visible_statements[statements] & is_others & ~stated["next"])
         passages = snapshot.statement_passages[stated["statement"]]
         added = np.array([file.time for file in snapshot.numbered_files])
-        files = np.flatnonzero((added <= view.until) & (snapshot.file_rows != claim.row))
+        files = np.flatnonzero((added <= view.until) & (snapshot.file_rows != row))
         owners = snapshot.file_rows[files]
         self._table = joined([stated, snapshot.file_numbers.take(files)])
         self.value: Table = self._table["value"].copy()
@@ -54,11 +61,11 @@ class KnownNumbers:
         # A description only plans a number; what a ticket took stands in its outcome.
         self.in_outcome: Flags = np.append(view.field[passages] >= Field.NOTES, np.ones(len(files), bool))
         self.settled: Flags = (self.file >= 0) | (view.closed | view.records)[self.row]
-        matches = claim.matches
+        matches = query.matches
         beside = flagged(stated["statement"], len(snapshot.statements))[matches.use_statement]
         self._use_term, self._use_statement = matches.use_term[beside], matches.use_statement[beside]
         self._statement = self._table["statement"].astype(np.intp)
-        self._terms, self._statements = len(claim.terms), len(snapshot.statements) + 1  # the last stands for -1
+        self._terms, self._statements = len(matches.idf), len(snapshot.statements) + 1  # the last stands for -1
 
     @cached_property
     def in_named_series(self) -> Flags:
@@ -114,5 +121,6 @@ class KnownNumbers:
             stated = stated[self.row[stated] == self.row[files[0]]]
         stated = stated[np.lexsort((self.time[stated], ~self.in_outcome[stated]))]
         first = int(stated[0] if len(stated) else files[0])
-        found, file = self._table[first], int(self.file[files[0]]) if len(files) else -1
-        return Holding(value, found["written"].decode(), int(self.row[first]), int(found["statement"]), file)
+        row, (written, statement) = int(self.row[first]), self._table[first][["written", "statement"]].tolist()
+        path = self._snapshot.numbered_files[self.file[files[0]]].path if len(files) else ""
+        return Holding(value, written.decode(), row, statement, path, reserved=not self.settled[places].any())
