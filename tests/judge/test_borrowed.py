@@ -141,7 +141,7 @@ def test_new_closes_are_read_in_the_background_and_older_ones_only_on_request(pr
     project.write(*TICKETS, ticket("t-4", "Show reports", reason="A timestamp gets local time.", on=LATER))
     project.json("t-2", "--no-vectors")
     wait_until(lambda: roles_of(project, "t-4") == ["decision"] and judge.calls)
-    wait_until(lambda: "may reverse t-3" in project.json("review")["entries"][0]["risks"])
+    wait_until(lambda: "conflicts with t-3" in project.json("review")["entries"][0]["risks"])
     assert (len(judge.calls), "redrawn." in judge.calls[0]["prompt"].partition(" E1.")[0]) == (1, False)
     assert "Sending 2 closed tickets" in project.run("index", "--judge", "--no-vectors").stderr
     assert roles_of(project, "t-3") == ["decision", "plain"]

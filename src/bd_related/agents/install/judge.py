@@ -13,9 +13,10 @@ from bd_related.text.harmless import single_line
 
 _BESIDE_THE_JUDGE = 15  # seconds that a hook needs for bd and for its own work, with some to spare
 _SENT = """What is sent to it, with secrets masked:
-  at a claim, 2 calls: the ticket and some statements of about 20 others, 20,000 characters at most;
+  at a claim, 2 calls: the ticket and some statements of about 35 others, 20,000 characters at most;
   at an edit that has a note, 1 call: the changed text and the note's statements, about 4,000 characters;
-  after a close from now on, 1 call: its outcome and a few earlier statements, about 3,000 characters."""
+  at a close reason, a comment or a new ticket, 1 call: that text and earlier statements, about 6,000 characters;
+  after a close from now on, in the background: its outcome and earlier statements, about 3,000 characters."""
 
 
 class JudgeSetup:
