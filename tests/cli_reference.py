@@ -8,7 +8,22 @@ from pathlib import Path
 PAGE = Path(__file__).parents[1] / "docs/cli.md"
 MARKER = "<!-- From here on, `make docs` writes this page. -->\n"
 COMMANDS = [
-    *("", "related", "search", "file", "decisions", "review", "show", "forget", "index", "status", "stop"),
+    *(
+        "",
+        "related",
+        "search",
+        "file",
+        "decisions",
+        "review",
+        "pin",
+        "retract",
+        "mute",
+        "show",
+        "forget",
+        "index",
+        "status",
+        "stop",
+    ),
     *("setup", "hook", "mcp", "serve", "memory load", "memory status", "memory consolidate"),
     *("eval run", "eval mine", "eval label", "eval compare"),
 ]

@@ -15,6 +15,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+_HARNESSES = ("CLAUDECODE", "CODEX_", "GEMINI_CLI", "OPENCODE", "CURSOR_AGENT")  # which an agent's verdict is known by
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -22,7 +23,7 @@ def _own_environment(tmp_path_factory):
     """Nothing of the developer's is read or changed, but for downloaded models."""
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("BD_", "BEADS_"))]:
+        for name in [name for name in os.environ if name.startswith(("BD_", "BEADS_", *_HARNESSES))]:
             patch.delenv(name)
         patch.setenv("HF_HOME", constants.HF_HOME)
         patch.setenv("XDG_CACHE_HOME", str(home / "cache"))

@@ -26,6 +26,7 @@ LAYERS = [
         "answers",
         "sync",
         "tracker",
+        "oversight",
         "eval",
         "memory",
     ),

@@ -13,6 +13,7 @@ from subprocess import CalledProcessError
 from bd_related.answers.files import file_draft
 from bd_related.answers.findings import aside
 from bd_related.document import Commit
+from bd_related.index.history import History
 from bd_related.index.view import View
 from bd_related.judge.bearing import EDIT, edit_features
 from bd_related.judge.weights import Weights
@@ -36,8 +37,7 @@ class Replay:
         tracker = open_tracker(root, vectors=False)
         self._root, self._tickets = root, tracker.view()[0].snapshot
         self._history = (tracker.history_view(View(self._tickets)) or sys.exit(f"{root} has no index")).snapshot
-        commits = (self._history.document(row).commits[0] for row in range(len(self._history.alive)))
-        self.commits = sorted(commits, key=lambda commit: (commit.time, commit.hash))
+        self.commits = History(self._history).commits
         self._owners = {c.hash: d.id for d in map(self._tickets.document, self._tickets.by_recency) for c in d.commits}
 
     def before(self, commit: Commit, path: str) -> tuple[View, View, Edit]:

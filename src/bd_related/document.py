@@ -16,6 +16,7 @@ CAUSED_BY = "caused-by"
 OPEN = "open"
 IN_PROGRESS = "in_progress"
 CLOSED = "closed"
+PINNED = "pinned"  # a ticket that is kept as standing context, and is no work
 RECORDED = "recorded"  # the status that output gives a document which is no ticket
 SHORT_HASH = 7  # the least that git prints, and so the least that a ticket names
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -20,7 +19,6 @@ from bd_related.answers.render import BUDGET
 from bd_related.answers.types import Answer, Asks
 from bd_related.embed.models import choose_model, remember_model
 from bd_related.errors import BdRelatedError, UnknownTicketError
-from bd_related.index.readings import settle
 from bd_related.index.resolve import resolve
 from bd_related.index.vectors import vectors_path
 from bd_related.index.view import View
@@ -42,7 +40,6 @@ from bd_related.times import When, parse_typed, to_seconds
 if TYPE_CHECKING:
     from bd_related.answers.decisions import Decisions, Listing
     from bd_related.answers.detail import Detail
-    from bd_related.answers.review import Review
     from bd_related.answers.shown import Shown
     from bd_related.answers.why_not import WhyNot
     from bd_related.borrowed.judge import Borrowed
@@ -110,6 +107,7 @@ class Tracker(Watcher):
             brief = brief_of(inquiry, inquiry.ranking(n), series, explain=explain)
         else:
             brief = picked_brief(inquiry, picks, series, n)
+        brief = self.with_pins(inquiry, brief)
         return answer_of(replace(brief, warnings=warnings + (borrowed.warnings if borrowed else [])))
 
     def ask(self, id: str, searches: str | Sequence[str], *, as_of: When = None) -> Asks:
@@ -121,7 +119,11 @@ class Tracker(Watcher):
         typed, flight = checked_searches(searches), self.flight()
         inquiry, warnings = self.inquire(id, as_of)
         # What the user's model picked at the claim is not known here, and it is better repeated than left out.
-        told = "" if self.has_judge() else findings([unasked_brief(inquiry, unasked_of(inquiry))])[0]
+        told = (
+            ""
+            if self.has_judge()
+            else findings([self.with_pins(inquiry, unasked_brief(inquiry, unasked_of(inquiry)))])[0]
+        )
         asks = list(map(inquiry.ask, typed))
         series = in_flight(inquiry.view, inquiry.claim.row, series_asked(inquiry, asks), flight)
         answer = asks_answer(inquiry, asks, told, series)
@@ -198,6 +200,14 @@ class Tracker(Watcher):
         ]
         return answer_of(Brief({"path": " ".join(paths)}, drafts, [], [], warnings), BUDGET * max(n, 5) // 5)
 
+    def with_pins(self, inquiry: Inquiry, brief: Brief) -> Brief:
+        if not inquiry.view.snapshot.verdicts.lines or self.source.is_a_strangers:
+            return brief
+        from bd_related.answers.pins import with_pins
+        from bd_related.team.pins import pinned_for_claim
+
+        return with_pins(brief, pinned_for_claim(inquiry.view, self.history_view(inquiry.view), inquiry.claim))
+
     def flight(self) -> Flight:
         return Flight(self.source.cache, self._directory if self.source.root else self.source.cache)
 
@@ -232,36 +242,6 @@ class Tracker(Watcher):
         among, unknown_names = passing(view, (), label, (), None)
         among = among & below(view, resolve(view, epic)) if epic else among
         return decisions_since(view, parse_typed(since, view.as_of), among, listing, warnings + unknown_names)
-
-    def review(self, n: int, since: When = None) -> Review:
-        from bd_related.answers.review import review_of
-        from bd_related.store.faults import ArchiveError
-        from bd_related.store.marks import read_marks
-
-        view, warnings = self.view()
-        try:
-            marks = read_marks(self.state.home) if self.state.home else {}
-        except ArchiveError as error:
-            marks, warnings = {}, [*warnings, str(error)]
-        return review_of(view, marks, to_seconds(since) or 0.0, n, warnings)
-
-    def mark(self, ids: Sequence[str], *, seen: bool, fingerprint: str = "") -> list[str]:
-        """Returns the whole IDs. With a `fingerprint`, only that text of a decision counts as seen."""
-        from bd_related.answers.review import decisions_by_row, earlier_ids, fingerprint_of
-        from bd_related.store.marks import change_marks
-
-        view = self.view()[0]
-        if self.state.home is None:
-            raise BdRelatedError("an export that is read with --tracker has no place for marks")
-        decisions, rows = decisions_by_row(view), [resolve(view, id) for id in ids]
-        if without := [row for row in rows if row not in decisions and seen]:
-            raise BdRelatedError(f"{view.snapshot.id(without[0])} has no decision to review; nothing was marked")
-        marks = {
-            view.snapshot.id(row): fingerprint or fingerprint_of(view, decisions[row]) if seen else None for row in rows
-        }
-        change_marks(self.state.home, marks, partial(earlier_ids, view))
-        settle(self.source.cache, marks, settled=seen)
-        return list(marks)
 
     def show(self, id: str) -> Shown:
         from bd_related.answers.shown import shown_of

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from factory import day, ticket
 from git_repository import commit, git
 
@@ -118,6 +119,46 @@ def test_a_mark_outlasts_the_cache_can_be_undone_and_goes_when_the_decision_chan
     project.json("review", "--done", "t-1")
     project.json("review", "--undo", "t-1")
     assert project.json("review")["total"] == 1
+
+
+@pytest.mark.parametrize("commented", [1.2, 30])
+def test_a_remark_does_not_replace_the_decision_in_the_notes(project, commented):
+    remark = {"comments": [{"text": "I disagree", "author": "a reviewer", "created_at": day(commented)}]}
+    project.write(ticket("t-1", reason="Done", notes="Receipts are kept as PDF and not as HTML.") | remark)
+    assert "as PDF" in project.json("review")["entries"][0]["excerpt"]["text"]
+
+
+def test_orders_for_the_work_are_no_decision(project):
+    project.write(
+        ticket("t-1", reason="All green", notes="The second wave is in.\n1. Run ./scripts/ci.sh\n2. Look at the map")
+    )
+    assert project.json("review")["total"] == 0
+
+
+def test_a_reversal_quotes_the_earlier_statement_and_a_split_or_a_repeat_is_none(project):
+    project.write(
+        ticket("t-0", "Hide the console", reason="The spawner sets the hidden-window flag.", on=0),
+        ticket("t-1", "Console is dead", "Since t-0.", reason="Fixed: reverted the hidden-window flag.", on=2),
+        ticket("t-big", "Labels", reason="Split into t-part and others.", links=[("supersedes", "t-part")], on=3),
+        ticket("t-part", "Static labels", reason="Every icon has its label.", on=4),
+        *(ticket(f"t-g{n}", f"Gate {n}", reason=f"Duplicate gate, wired on t-g{n + 9} instead", on=n) for n in (5, 6)),
+    )
+    first, *rest = project.json("review")["entries"]
+    assert (first["risks"], [entry["risks"] for entry in rest if entry["risks"]]) == (["may reverse t-0"], [])
+    assert "The spawner sets" in project.run("review").stdout
+
+
+def test_what_is_routine_or_old_is_marked_in_one_step_that_can_be_undone(project):
+    routine = [ticket(f"t-{n}", reason=f"Pond {n} got a new bench.", on=n) for n in range(1, 5)]
+    project.write(*routine, ticket("t-rule", reason="Amounts must be whole cents.", on=9))
+    text = project.run("review").stdout
+    assert ("bench" in text, "4 are routine" in text) == (False, True)
+    assert sorted(project.json("review", "--done", "--before", day(3))["seen"]) == ["t-1", "t-2"]
+    assert [entry["id"] for entry in project.json("review", "--seen")["entries"]] == ["t-2", "t-1"]
+    assert "hides 3 more" in project.run("review", "--since", day(50)).stdout
+    assert len(project.json("review", "--undo", "--before", day(3))["unseen"]) == 2
+    project.json("review", "--done", "--routine")
+    assert [entry["id"] for entry in project.json("review")["entries"]] == ["t-rule"]
 
 
 def board(project, **selection):

@@ -63,7 +63,7 @@ def test_a_search_keeps_its_filters_and_masks_its_text(project, judge):
     [
         ({"output": "I would rather not"}, "no JSON"),
         ({"output": '{"searches": [], "picks": ["99z"]}'}, "nothing that was offered"),
-        ({"output": '{"searches": "rather"}'}, "no list of searches"),
+        ({"output": '{"searches": "rather"}'}, 'no list "searches"'),
         ({"output": "x" * 2_000_000}, "megabyte"),
         ({"code": 3}, "exit code 3"),
         ({"sleep": 600}, "did not answer within"),

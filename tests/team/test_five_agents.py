@@ -110,7 +110,9 @@ def test_a_file_whose_number_clashes_is_told_at_once(agents):
     first, second, third, *_ = agents
     for agent in (first, second, third):
         agent.claim()
-    assert "0004 is held for ◐ demo-w0" in third.write("db/migrations/0004_plovers.sql")
+    told = third.write("db/migrations/0004_plovers.sql")
+    assert ("0004 is held for ◐ demo-w0" in told, "0006 is held for your ticket" in told) == (True, True)
+    assert offered(agents[3].claim()) == "0007"
     assert (
         second.write("db/migrations/0005_ospreys.up.sql") == second.write("db/migrations/0005_ospreys.down.sql") == ""
     )

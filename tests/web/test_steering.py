@@ -1,6 +1,8 @@
 """Changing tickets from the page, with a real bd in a real browser."""
 
 import json
+import os
+import shutil
 
 import httpx
 import pytest
@@ -145,3 +147,104 @@ def test_an_abandoned_edit_is_pointed_out_and_a_deletion_says_what_it_affects(pa
     expect(page.get_by_role("dialog")).to_contain_text("1 ticket below it will have no parent")
     page.get_by_role("button", name="Delete for good").click()
     expect(page.locator("h1")).to_have_text("Board")
+
+
+def test_the_columns_ready_agrees_with_bd(page, bd):
+    bd("bd create Later -t epic --id demo-e1 --defer 2099-01-01 && bd create Now -t epic --id demo-e2")
+    bd("bd create Child --parent demo-e1 && bd create Fallback --id demo-f1")
+    bd("bd dep add demo-f1 demo-c3d --type conditional-blocks")
+    page.goto("/#/board")
+    expect(page.locator("[data-column=blocked] [data-id=demo-f1]")).to_be_visible()
+    shown = page.locator("[data-column=ready] > ol > li").evaluate_all("cards => cards.map((card) => card.dataset.id)")
+    assert sorted(shown) == sorted(ticket["id"] for ticket in json.loads(bd("bd ready --json")))
+
+
+def test_a_claim_that_leaves_the_status_alone_is_noticed_and_a_held_key_or_cancel_loses_no_warning(page, bd):
+    bd("bd update demo-c3d --status in_progress")
+    page.goto("/#/ticket/demo-c3d")
+    page.get_by_role("button", name="Close").click()
+    page.locator("dialog textarea").fill("Not needed")
+    bd("bd update demo-c3d --assignee agent-9")
+    page.keyboard.down("Control")
+    page.keyboard.down("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("agent-9")
+    page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    page.keyboard.up("Control")
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Show").click()
+    page.get_by_role("button", name="Close ticket").click()
+    expect(page.get_by_role("alert")).to_contain_text("agent-9")
+    assert stored(bd, "demo-c3d")["status"] == "in_progress"
+
+
+def test_a_close_reason_is_erased_only_after_a_warning_and_the_ticket_can_then_be_claimed(page, bd):
+    bd("bd update demo-a1b --assignee agent-2")
+    page.goto("/#/ticket/demo-a1b")
+    page.get_by_role("button", name="Edit").click()
+    act(page, "Edit", "Save", status="open")
+    expect(page.get_by_role("alert")).to_contain_text("exponential backoff")
+    page.get_by_role("dialog").get_by_role("button", name="Reopen", exact=True).click()
+    bd("bd reopen demo-a1b && bd close demo-a1b -r 'Decided on jitter'")
+    page.get_by_role("button", name="Reopen ticket").click()
+    expect(page.get_by_role("alert")).to_contain_text("Decided on jitter")
+    page.get_by_role("button", name="Reopen ticket anyway").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    bd("bd update demo-a1b --claim --actor agent-7")
+
+
+def test_text_outlasts_another_tab_and_a_reload(page, bd):
+    page.goto("/#/ticket/demo-c3d")
+    page.get_by_role("button", name="Comment").click()
+    page.locator("dialog textarea").fill("Half a thought")
+    page.reload()
+    expect(page.locator("dialog textarea")).to_have_value("Half a thought")
+    act(page, "Edit", "Save", priority="1")
+    expect(page.locator("#unsaved")).to_contain_text("Comment on demo-c3d")
+    expect(page.locator("#messages").get_by_role("link")).to_have_text("demo-c3d")
+
+
+def test_a_save_is_refused_when_bd_cannot_say_how_the_ticket_stands(bd, project, open_page, tmp_path):
+    (wrapper := tmp_path / "bin/bd").parent.mkdir()
+    wrapper.write_text(
+        f'#!/bin/sh\n[ -e {tmp_path}/down ] && [ "$1" != update ] && exit 1\nexec {shutil.which("bd")} "$@"'
+    )
+    wrapper.chmod(0o755)
+    page = open_page("--write", "--no-vectors", root=project.root, PATH=f"{wrapper.parent}:{os.environ['PATH']}")
+    page.goto(page.server.link)
+    page.goto("/#/ticket/demo-c3d")
+    page.get_by_role("button", name="Edit").click()
+    page.locator("dialog [name=description]").fill("Mine")
+    (tmp_path / "down").touch()
+    bd("bd update demo-c3d -d 'The agent wrote this'")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("nothing was saved")
+    expect(page.locator("#live")).to_have_text("Not live")
+    assert stored(bd, "demo-c3d")["description"] == "The agent wrote this"
+
+
+def test_a_person_files_tickets_and_changes_blockers_and_epics(page, bd, project):
+    bd("bd create Birds -t epic --id demo-e1 && bd create Fish -t epic --id demo-e2 && bd create Fees --id demo-f1")
+    bd("bd close demo-f1 -r 'Full refunds work. Partial ones are still open.' && bd update demo-c3d --add-label old")
+    touched = (project.beads / "last-touched").read_text()
+    page.goto("/#/review")
+    page.get_by_role("button", name="Follow up").click()
+    act(page, "File a ticket", "File ticket", title="Partial refunds")
+    expect(page.get_by_role("button", name="Follow up")).to_be_hidden()
+    page.set_viewport_size({"width": 1300, "height": 1400})
+    page.goto("/#/board?by=epic")
+    change(page, "demo-e1", "File a ticket", "File ticket", title="Herons")
+    change(page, "demo-e1.1", "Blockers", "Add blocker", text="c3d")
+    lane, card = page.locator("[data-key=demo-e2]"), page.locator("[data-id='demo-e1.1']")
+    card.drag_to(page.locator("[data-key=demo-e1] [data-column=ready]"), source_position={"x": 5, "y": 5})
+    expect(page.get_by_role("alert")).to_contain_text("it waits for demo-c3d")
+    page.get_by_label("Dismiss").first.click()
+    page.get_by_label("Change demo-e1.1").click()
+    page.get_by_role("button", name="Blockers").click()
+    page.get_by_label("Remove demo-c3d").click()
+    expect(page.locator("[data-column=ready] [data-id='demo-e1.1']")).to_be_visible()
+    card.drag_to(lane.locator("[data-column=ready]"), source_position={"x": 5, "y": 5})
+    expect(lane).to_contain_text("Herons")
+    assert (project.beads / "last-touched").read_text() == touched
+    bd("bd label remove demo-c3d old && bd label add demo-c3d new")
+    expect(page.locator("[name=label]")).to_have_text("Any labelnew")

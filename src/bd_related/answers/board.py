@@ -9,7 +9,8 @@ import numpy as np
 from bd_related.answers.claims import answer_of, brief_of
 from bd_related.answers.decisions import decision_of
 from bd_related.answers.hierarchy import progress_of
-from bd_related.answers.types import Excerpt, Report, Result, Summary
+from bd_related.answers.results import fate_of
+from bd_related.answers.types import Excerpt, Fate, Report, Result, Summary
 from bd_related.document import CLOSED, IN_PROGRESS, Document
 from bd_related.index.view import View
 from bd_related.retrieval.inquiry import Inquiry
@@ -27,7 +28,7 @@ class Collision(Summary):
 
 
 @dataclass(frozen=True)
-class Card(Summary):
+class Card(Fate, Summary):
     """`same_subject` lists the other tickets in progress that this one may collide with."""
 
     priority: int | None
@@ -35,6 +36,7 @@ class Card(Summary):
     updated_at: str | None
     deferred_until: str | None
     epic: Summary | None
+    parent: str | None
     blocked_by: list[Summary]
     related: list[Result]
     same_subject: list[Collision]
@@ -86,7 +88,6 @@ class Selection:
 def board_of(view: View, selection: Selection, warnings: list[str]) -> Board:
     work, card = _work_of(view)
     states = {row: work.state_of(row) for row, ticket in work.tickets.items() if selection.has(ticket)}
-    states = {row: state for row, state in states.items() if work.tickets[row].type != "epic" or state in _ALWAYS[2:]}
     names = [*_ALWAYS[:3], *sorted(set(states.values()).difference(_ALWAYS)), CLOSED]
 
     def columns(rows: list[int]) -> dict[str, Column]:
@@ -124,10 +125,12 @@ def _card(work: Work, row: int) -> Card:
     rivals = work.collisions.get(row, [])
     return Card(
         **vars(Summary.of(ticket)),
+        **vars(fate_of(view, row)),
         priority=ticket.priority,
+        parent=view.snapshot.id(view.parents[row]) if row in view.parents else None,
         started_at=iso_or_none(ticket.started),
         updated_at=iso_or_none(ticket.updated),
-        deferred_until=iso_or_none(ticket.deferred_until),
+        deferred_until=iso_or_none(work.deferred_until(row)),
         epic=Summary.of(view.document(epic)) if epic >= 0 else None,
         blocked_by=[] if view.closed[row] else [Summary.of(view.document(other)) for other in work.blockers_of(row)],
         related=_related(work.inquiry_of(row)) if view.in_progress[row] else [],

@@ -42,6 +42,7 @@ class Brief:
     warnings: list[str] = field(default_factory=list)
     is_worth_asking: bool = False
     judged: bool = False
+    pins: int = 0  # the first so many results
 
     @property
     def offers(self) -> list[Offer]:
@@ -88,7 +89,7 @@ def answer_of(brief: Brief, budget: int | None = None) -> Answer:
     def render(answers: list[Answer]) -> str:
         return render_answer(answers[0].with_results(unexplained(answers[0].ranked)))
 
-    return answers_within([brief], budget or budget_for(len(brief.results)), render)[0]
+    return answers_within([brief], budget or budget_for(len(brief.results) - brief.pins), render)[0]
 
 
 def answers_within(briefs: Sequence[Brief], budget: int, render: Callable[[list[Answer]], str]) -> list[Answer]:
@@ -117,10 +118,10 @@ def _answer(brief: Brief, quoted: Iterator[Quoted | None]) -> Answer:
 
 
 def _shorter(brief: Brief, one_of_several: bool) -> Brief | None:
-    """Without its least important part. A claim by itself keeps its results and its numbers."""
+    """Without its least important part. A claim by itself keeps its numbers, and its results but for pins."""
     if brief.also:
         return replace(brief, also=brief.also[:-1])
-    if one_of_several and len(brief.results) > 1:
+    if (one_of_several or brief.pins) and len(brief.results) > 1:
         return replace(brief, results=brief.results[:-1])
     if fewer := with_less(brief.numbers):
         return replace(brief, numbers=fewer)

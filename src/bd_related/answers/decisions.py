@@ -5,8 +5,8 @@ from itertools import groupby
 from typing import Literal
 
 from bd_related.answers.quotes import Offer, offer_of, quotes_of
-from bd_related.answers.results import conflicts_of
-from bd_related.answers.types import Excerpt, OtherSide, Report, Summary
+from bd_related.answers.results import fate_of
+from bd_related.answers.types import Excerpt, Fate, Report, Summary
 from bd_related.index.arrays import Flags
 from bd_related.index.view import View
 from bd_related.judge.bearing import opening_chances
@@ -18,7 +18,7 @@ Order = Literal["epic", "date"]
 
 
 @dataclass(frozen=True)
-class Decision(Summary):
+class Decision(Fate, Summary):
     """Of a "Decided" comment, or of a close. The tickets `shared_with` it were closed in the same words."""
 
     decided_at: str | None
@@ -26,7 +26,6 @@ class Decision(Summary):
     superseded_by: str | None
     quotes: list[Excerpt]
     shared_with: list[str]
-    conflicts: list[OtherSide]
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,7 @@ def decision_of(view: View, decided: Decided, stressed: Flags | None = None, *, 
         quotes=quotes,
         superseded_by=view.successor(decided.row),
         shared_with=sorted(map(view.snapshot.id, decided.shared_with)),
-        conflicts=conflicts_of(view, decided.row),
+        **vars(fate_of(view, decided.row)),
     )
 
 

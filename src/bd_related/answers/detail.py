@@ -7,9 +7,10 @@ import numpy as np
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
+from bd_related.answers.results import fate_of
 from bd_related.answers.shown import Section, sections_of
-from bd_related.answers.types import Report, Summary
-from bd_related.document import Document
+from bd_related.answers.types import Fate, Report, Summary
+from bd_related.document import PARENT, Document
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.sources.beads.write import Field
@@ -60,7 +61,7 @@ class Neighbour(Summary):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Detail(Report):
+class Detail(Fate, Report):
     ticket: Summary
     priority: int | None
     labels: list[str]
@@ -86,6 +87,7 @@ def detail_of(view: View, row: int, warnings: list[str]) -> Detail:
         priority=ticket.priority,
         labels=list(ticket.labels),
         superseded_by=view.successor(row),
+        **vars(fate_of(view, row)),
         sections=[Rendered(**vars(section), html=_html(section.text)) for section in sections],
         links=[Neighbour(**vars(Summary.of(view.document(other))), relation=name) for other, name in shown],
         editable=editable_of(ticket),
@@ -102,6 +104,8 @@ def editable_of(ticket: Document) -> dict[Field, str]:
         "priority": "" if ticket.priority is None else str(ticket.priority),
         "status": ticket.status,
         "assignee": ticket.assignee,
+        "parent": next((link.target for link in ticket.links if link.type == PARENT), ""),
+        "close_reason": written.close_reason,
     }
 
 

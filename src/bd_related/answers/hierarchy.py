@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from bd_related.answers.types import Report, Summary
+from bd_related.answers.types import Report, Ruling, Summary
+from bd_related.answers.verdicts import ruling_on
 from bd_related.index.view import View
 
 
@@ -18,6 +19,7 @@ class Node(Summary):
     depth: int
     closed: int
     total: int
+    verdict: Ruling | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,12 +42,14 @@ def tree_of(view: View, opened: Collection[str], n: int, warnings: list[str], *,
         listed.append(pending.pop())
         row, depth = listed[-1]
         pending += [(child, depth + 1) for child in reversed(children.get(row, ()))] if is_opened[row] else []
-    tickets = ((view.document(row), depth, progress.get(row, (0, 0))) for row, depth in listed[:n])
-    nodes = [
-        Node(**vars(Summary.of(t)), priority=t.priority, depth=depth, closed=c, total=of)
-        for t, depth, (c, of) in tickets
-    ]
+    nodes = [_node(view, row, depth) for row, depth in listed[:n]]
     return Tree(nodes=nodes, total=len(listed), warnings=warnings)
+
+
+def _node(view: View, row: int, depth: int) -> Node:
+    ticket, (closed, total) = view.document(row), progress_of(view).get(row, (0, 0))
+    summary, verdict = vars(Summary.of(ticket)), ruling_on(view, row)
+    return Node(**summary, priority=ticket.priority, depth=depth, closed=closed, total=total, verdict=verdict)
 
 
 @lru_cache(maxsize=1)

@@ -16,8 +16,9 @@ from bd_related.text.harmless import quotable, single_line
 _PATH, _TITLE, _OWN_WORDS = 120, 50, 110
 
 
-def of_a_clash(view: View, path: str, holding: Holding) -> str:
-    return f"The number of {single_line(path, _PATH)} clashes: {holder_line(holder_of(view, holding))}."
+def of_a_clash(view: View, path: str, holding: Holding, own: str) -> str:
+    held = f" {own} is held for your ticket." * bool(own)
+    return f"The number of {single_line(path, _PATH)} clashes: {holder_line(holder_of(view, holding))}.{held}"
 
 
 def of_rivals(view: View, path: str, rivals: Sequence[Rival]) -> str:

@@ -1,5 +1,6 @@
 """What the page needs to know of the whole tracker: the values of its filters, and whether anything has changed."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -34,11 +35,17 @@ class Listed:
     tickets: list[Decision]
 
 
-def revision_of(view: View, marks: str) -> str:
-    """Changes whenever an answer might. `marks` is the version of the review's marks."""
+def revision_of(view: View, beside: str) -> str:
+    """Changes whenever an answer might. `beside` holds the versions of the files beside the index."""
     snapshot = view.snapshot
+    deferred = sum(until > time.time() for until in _deferrals(view))
     step = _VECTOR_STEPS * snapshot.embedded // max(len(snapshot.text_keys), 1)
-    return f"{key_of(f'{snapshot.digest} {step} {marks}'):x}"
+    return f"{key_of(f'{snapshot.digest} {step} {deferred} {beside}'):x}"
+
+
+@lru_cache(maxsize=1)
+def _deferrals(view: View) -> list[float]:
+    return [view.document(row).deferred_until or 0 for row in np.flatnonzero(view.tickets & ~view.closed).tolist()]
 
 
 @lru_cache(maxsize=1)

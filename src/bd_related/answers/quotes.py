@@ -75,9 +75,13 @@ class Quoted(NamedTuple):
 def offer_of(view: View, row: int, numbers: Ints, chances: Floats, *, keep_ending: bool = True) -> Offer:
     """The offer of some of a row's statements. Of equal `chances`, the earlier statement is the better.
 
+    What is retracted is never offered.
+
     With `keep_ending`, a close reason that ends with a warning or with what stays open keeps that ending.
     """
     document, snapshot = view.document(row), view.snapshot
+    holds = ~view.retracted[numbers]
+    numbers, chances = numbers[holds], chances[holds]
     if not len(numbers):
         return Offer(document, [])
     passages, first = passages_of(document), snapshot.passage_starts[row]

@@ -1,19 +1,34 @@
 """Answers as text for a terminal or an agent. Ticket text is quoted, kept to one line, and cannot control either."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from textwrap import indent
 
-from bd_related.answers.types import Also, Answer, Asks, Excerpt, Holder, Numbers, OtherSide, Result, Summary
+from bd_related.answers.types import (
+    Also,
+    Answer,
+    Asks,
+    Excerpt,
+    Fate,
+    Holder,
+    Numbers,
+    OtherSide,
+    Result,
+    Ruling,
+    Summary,
+)
 from bd_related.document import SHORT_HASH
+from bd_related.sources.verdicts import VERDICT_WORDS
 from bd_related.text.harmless import quotable, single_line
 
 BUDGET = 1990  # characters for a claim, so that it stays under 2,000 with a final newline
 # Characters that each part can take. What they leave of the budget goes to the quotes.
 _ID, _TITLE, _SHORT_TITLE, _STATE, _WHY, _PATH = 60, 60, 44, 50, 110, 90
-AUTHOR_CHARS = 24
+AUTHOR_CHARS, _BECAUSE = 24, 240
+_HASH = re.compile(rf"[0-9a-f]{{{SHORT_HASH},64}}")
 FULL_TITLE = 100  # where no "Also" lines need the room
 _ICONS = {
     "open": "○",
@@ -80,8 +95,7 @@ def render_entries(results: Sequence[Result], width: int = _TITLE) -> str:
     """For an agent: each result's heading with its few reasons, and then its quotes."""
     headings = (" · ".join([heading(r, width), *(single_line(why, _WHY) for why in r.why)]) for r in results)
     return "\n".join(
-        "\n  ".join([first, *quotations(r.quotes), *other_side(r.conflicts)])
-        for first, r in zip(headings, results, strict=True)
+        "\n  ".join([first, *quotations(r.quotes), *fate_lines(r)]) for first, r in zip(headings, results, strict=True)
     )
 
 
@@ -89,7 +103,7 @@ def render_results(results: Sequence[Result], title_chars: int = _TITLE) -> str:
     blocks = []
     for result in results:
         why = single_line(" · ".join(result.why), _WHY)
-        lines = [_marked_heading(result, title_chars), *quotations(result.quotes), *other_side(result.conflicts)]
+        lines = [_marked_heading(result, title_chars), *quotations(result.quotes), *fate_lines(result)]
         lines += [f"why: {why}"] * bool(why)
         if result.signals:
             shares = ", ".join(f"{name.replace('_', ' ')} {share:.0%}" for name, share in result.signals.items())
@@ -142,11 +156,26 @@ def dated_quotation(quote: Excerpt) -> str:
     return line if is_dated else line.replace(":", f" of {(quote.date or '')[:10]}:", 1)
 
 
-def other_side(conflicts: Sequence[OtherSide]) -> Iterator[str]:
-    """Of the latest conflict."""
-    for other in conflicts[:1]:
-        yield f"{'conflicts' if other.judged else 'may conflict'} with {heading(other, _SHORT_TITLE)}"
-        yield f"  {dated_quotation(other.quote)}"
+def fate_lines(fate: Fate) -> Iterator[str]:
+    """Its verdict, whether its code is gone, and its latest conflict."""
+    if fate.verdict:
+        yield verdict_line(fate.verdict)
+    if fate.stale:
+        yield f"stale: its code was removed in {fate.stale.commit}, {(fate.stale.date or '')[:10]}"
+    for other in fate.conflicts[:1]:
+        yield from other_side(f"{'conflicts' if other.judged else 'may conflict'} with", other)
+
+
+def other_side(relation: str, other: OtherSide) -> list[str]:
+    return [f"{relation} {heading(other, _SHORT_TITLE)}", f"  {dated_quotation(other.quote)}"]
+
+
+def verdict_line(ruling: Ruling) -> str:
+    commit = f"commit {ruling.id[:SHORT_HASH]} " * bool(_HASH.fullmatch(ruling.id))
+    by = f" by {single_line(ruling.by, AUTHOR_CHARS)}" if ruling.by else ""
+    agent, day = "'s agent" if by and ruling.agent else "", f", {ruling.at[:10]}" if ruling.at else ""
+    because = f': "{quotable(single_line(ruling.because, _BECAUSE))}"' if ruling.because else ""
+    return f"{commit}{VERDICT_WORDS[ruling.verdict]}{by}{agent}{day}{because}"
 
 
 def pointer(answers: Sequence[Answer]) -> str:
@@ -187,7 +216,10 @@ def _corrections(answer: Answer) -> str:
 
 
 def _successor(result: Result) -> str:
-    return f" · superseded by {single_line(result.superseded_by, _ID)}" if result.superseded_by else ""
+    """Also whatever else a weak result's one line must not leave out."""
+    successor = [f"superseded by {single_line(result.superseded_by, _ID)}"] if result.superseded_by else []
+    verdict = [verdict_line(result.verdict)] if result.verdict else []
+    return "".join(f" · {mark}" for mark in (*successor, *verdict, *["stale"] * bool(result.stale)))
 
 
 def _marked_heading(result: Result, width: int) -> str:
@@ -198,7 +230,7 @@ def _also_lines(also: Also) -> Iterator[str]:
     standing = "".join(f" · {single_line(reason, _WHY)}" for reason in also.why[:-1])
     yield f'"{quotable(also.clause)}" → {_marked_heading(also, _SHORT_TITLE)}{standing}'
     yield from quotations(also.quotes)
-    yield from other_side(also.conflicts)
+    yield from fate_lines(also)
 
 
 def _number_lines(numbers: Numbers, answer: Answer) -> Iterator[str]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bd_related.answers.types import Report, Summary
+from bd_related.answers.results import fate_of
+from bd_related.answers.types import Fate, Report, Summary
 from bd_related.document import Document
 from bd_related.index.readings import Readings
 from bd_related.index.view import View
@@ -36,7 +37,7 @@ class JudgedSection(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shown(Report):
+class Shown(Fate, Report):
     ticket: Summary
     labels: list[str]
     superseded_by: str | None
@@ -49,6 +50,7 @@ def shown_of(view: View, row: int, warnings: list[str]) -> Shown:
         ticket=Summary.of(ticket),
         labels=list(ticket.labels),
         superseded_by=view.successor(row),
+        **vars(fate_of(view, row)),
         sections=_with_roles(list(sections_of(ticket)), view.snapshot.readings),
         warnings=warnings,
     )

@@ -65,7 +65,39 @@ class OtherSide(Summary):
 
 
 @dataclass(frozen=True)
-class Result(Summary):
+class Ruling:
+    """A verdict on the document or commit `id`. `agent` is the harness that it was made in, unless a person made it."""
+
+    verdict: Literal["pin", "retract", "mute"]
+    id: str
+    by: str | None
+    at: str | None
+    because: str | None
+    agent: str | None
+    statement: str | None
+    paths: list[str]
+    when: list[str]
+
+
+@dataclass(frozen=True)
+class Stale:
+    """The commit that removed the last of a ticket's code."""
+
+    commit: str
+    date: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fate:
+    """What has become of a document since it was written."""
+
+    conflicts: list[OtherSide] = field(default_factory=list)
+    verdict: Ruling | None = None
+    stale: Stale | None = None
+
+
+@dataclass(frozen=True)
+class Result(Fate, Summary):
     """`excerpt` is the best of the `quotes`, or else the title. `folded` are the near-copies that it stands for.
 
     `signals` holds each signal's share of the score, when that was asked for.
@@ -81,7 +113,6 @@ class Result(Summary):
     signals: dict[str, float] | None
     quotes: list[Excerpt]
     folded: list[str]
-    conflicts: list[OtherSide] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(frozen=True)

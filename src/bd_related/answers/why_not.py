@@ -73,6 +73,8 @@ def _rule(inquiry: Inquiry, ranking: list[Ranked], row: int, n: int) -> str | No
         return "it is the ticket itself, or above or below it, which `bd show` prints anyway"
     if not claim.allowed[row]:
         return "it is linked to the ticket, and --unlinked leaves those out"
+    if not inquiry.unmuted[row]:
+        return f"it is muted; `bd-related mute {name(row)} --undo` ends that"
     if crowd := next((ranked for ranked in ranking if row in ranked.folded), None):
         return f"it is one of several near-copies, for which {name(crowd.row)} stands"
     rows = [ranked.row for ranked in ranking]

@@ -13,6 +13,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
+from typing import IO
 
 from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import decode
@@ -42,7 +43,7 @@ class Command:
             raise CommandError(f"{self.words[0]} was not found")
         return found
 
-    def output(self, prompt: str, seconds: float) -> str:
+    def output(self, prompt: str, seconds: float, errors: IO[bytes] | None = None) -> str:
         """In an empty folder, or it would read the project's instructions; and marked, so no hook of ours fires."""
         environment = {name: value for name, value in self.environment.items() if not _OF_THE_SESSION.fullmatch(name)}
         environment |= {"BD_RELATED_INSIDE": "1", "PATH": self._path()}
@@ -59,7 +60,7 @@ class Command:
                     env=environment,
                     stdin=given,
                     stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
+                    stderr=errors or subprocess.DEVNULL,
                     start_new_session=True,
                 )
                 return decode(self._awaited(process, seconds))

@@ -3,7 +3,9 @@
 import contextlib
 import json
 import math
+import os
 import shutil
+import tempfile
 import time
 from collections.abc import Callable
 from enum import Enum, auto
@@ -21,6 +23,7 @@ from bd_related.sources.source import Source
 from bd_related.sources.workspace import checkout_of
 
 _REPLIES = "replies"  # a folder in the cache
+_ERROR_FILE, _ERROR_BYTES = "last-error.txt", 4000
 _MOST_REPLIES = 5000
 _SHORTEST_CALL = 0.2  # seconds; with less left, no call is worth its cost
 _MOST_BRACES = 200  # tried as the start of a reply, the last ones
@@ -83,15 +86,29 @@ class Borrowed:
             raise CommandError(self.failure or "no time was left for it")
         self._ledger.charge(len(prompt), background=self._work == Work.BACKGROUND, pauses=self._work != Work.EVALUATION)
         try:
-            reply = _last_object(self.command.output(prompt, seconds))
+            reply = _last_object(self._output(prompt, seconds))
             read(reply)
-        except (CommandError, ValueError) as error:
+        except (CommandError, ValueError, OSError) as error:
             self._ledger.note_ending(first_line(error))
             raise CommandError(first_line(error)) from error
         finally:
             self._seconds_left -= time.monotonic() - started
         self._ledger.note_ending("")
         return reply
+
+    def _output(self, prompt: str, seconds: float) -> str:
+        """What a failing command says is for the person, so the message only names the file that has it."""
+        with tempfile.TemporaryFile() as errors:
+            try:
+                return self.command.output(prompt, seconds, errors)
+            except CommandError as error:
+                errors.seek(max(errors.seek(0, os.SEEK_END) - _ERROR_BYTES, 0))
+                with contextlib.suppress(OSError):
+                    if said := errors.read():
+                        self._folder.mkdir(exist_ok=True)
+                        (self._folder / _ERROR_FILE).write_bytes(said)
+                        raise CommandError(f"{error}; see {self._folder / _ERROR_FILE}") from error
+                raise
 
     def _keep(self, file: Path, reply: dict[str, object]) -> None:
         file.parent.mkdir(exist_ok=True)

@@ -51,7 +51,7 @@ class Ledger:
         limit, left = self._settings.daily_calls, day.failed_at + _PAUSE_SECONDS - time.time()
         mend = f"raise daily_calls in {config_folder() / SETTINGS_FILE}"
         if day.calls >= limit:
-            return f"its {limit:,} calls for today are spent; {mend}"
+            return f"today's limit of calls, {limit:,}, is reached; {mend}"
         if background and day.background_calls >= limit // 2:
             return f"background work has spent its {limit // 2:,} calls for today; {mend}"
         if pauses and day.in_a_row >= _FAILURES_IN_A_ROW and 0 < left <= _PAUSE_SECONDS:

@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from bd_related import __version__
-from bd_related.cli import asking, connecting, evaluation, memory, upkeep
+from bd_related.cli import asking, connecting, evaluation, memory, overseeing, upkeep
 
 app = typer.Typer(
     add_completion=False,
@@ -16,6 +16,7 @@ app = typer.Typer(
     subcommand_metavar="ID | COMMAND [ARGS]...",
 )
 app.add_typer(asking.commands)
+app.add_typer(overseeing.commands)
 app.add_typer(upkeep.commands)
 app.add_typer(connecting.commands)
 app.add_typer(memory.memory, name="memory")

@@ -25,7 +25,6 @@ from bd_related.cli.options import (
     TrackerFile,
 )
 from bd_related.errors import BdRelatedError
-from bd_related.text.harmless import single_line
 
 if TYPE_CHECKING:
     from bd_related.tracker import Tracker
@@ -34,12 +33,12 @@ commands = typer.Typer()
 AnyReport = TypeVar("AnyReport", bound=Report)
 
 
-def _with_news(opened: "Tracker", report: AnyReport) -> AnyReport:
+def with_news(opened: "Tracker", report: AnyReport) -> AnyReport:
     return replace(report, warnings=[*opened.news(), *report.warnings])
 
 
 def _show_answer(context: Context, opened: "Tracker", answer: Answer, as_json: bool) -> None:
-    answer = _with_news(opened, answer)
+    answer = with_news(opened, answer)
     terminal(context).show(answer, lambda: render_answer(answer), as_json=as_json)
 
 
@@ -195,44 +194,8 @@ def decisions(
 
     opened = invocation(context).open(directory, tracker, None, no_vectors=True)
     found = opened.decisions(since, Listing(n, offset, order, only_open, full), as_of=as_of, epic=epic, label=label)
-    found = _with_news(opened, found)
+    found = with_news(opened, found)
     terminal(context).show(found, lambda: render_decisions(found), as_json=as_json)
-
-
-@commands.command()
-def review(
-    context: Context,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="With --done or --undo.")] = None,
-    done: Annotated[bool, Option("--done", help="Mark these as seen.")] = False,
-    undo: Annotated[bool, Option("--undo", help="Take their marks away.")] = False,
-    since: Annotated[str | None, Option("--since", metavar="TIME", help="Only since a date, a time or 7d.")] = None,
-    n: Count = 10,
-    directory: Directory = HERE,
-    tracker: TrackerFile = None,
-    no_vectors: NoVectors = False,
-    as_json: Json = False,
-) -> None:
-    """The decisions that nobody has marked as seen, riskiest first.
-
-    \b
-    Examples:
-      bd-related review --since 7d
-      bd-related review --done velo-h9x velo-y3m
-    """
-    from bd_related.cli.reports import render_review
-
-    if (done and undo) or bool(ids) != (done or undo):
-        raise BdRelatedError("give IDs with either --done or --undo, or neither to list what waits")
-    opened = invocation(context).open(directory, tracker, None, no_vectors=True)
-    if not ids:
-        found = _with_news(opened, opened.review(n, since))
-        terminal(context).show(found, lambda: render_review(found), as_json=as_json)
-    elif as_json:
-        terminal(context).print_json({"seen" if done else "unseen": opened.mark(ids, seen=done)})
-    else:
-        terminal(context).print(
-            single_line(f"Marked as {'seen' if done else 'not seen'}: {', '.join(opened.mark(ids, seen=done))}")
-        )
 
 
 @commands.command()
@@ -248,5 +211,5 @@ def show(
     from bd_related.cli.reports import render_shown
 
     opened = invocation(context).open(directory, tracker, None, no_vectors=True)
-    found = _with_news(opened, opened.show(id))
+    found = with_news(opened, opened.show(id))
     terminal(context).show(found, lambda: render_shown(found), as_json=as_json)

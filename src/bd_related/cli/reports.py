@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bd_related.answers.decisions import Decision, Decisions
-from bd_related.answers.render import heading, other_side, quotations
-from bd_related.answers.review import Review
+from bd_related.answers.render import fate_lines, heading, other_side, quotations
+from bd_related.answers.review import Entry, Review
 from bd_related.answers.shown import Shown
 from bd_related.answers.why_not import Standing, WhyNot
 from bd_related.sync.judging import JudgeStatus
@@ -47,6 +47,8 @@ def render_status(status: Status) -> str:
 
 
 def _judge_line(judge: JudgeStatus) -> str:
+    if judge.program is None:
+        return "cannot be used; see the warning"
     unread = f"; {judge.unread:,} closed tickets are unread, which `bd-related index --judge` sends"
     return (
         f"{'on' if judge.on else 'only with --judge'}, through {judge.program}. Today: {judge.calls:,} of "
@@ -75,16 +77,30 @@ def render_decisions(found: Decisions) -> str:
     return "\n\n".join(filter(None, [*blocks, " ".join(notes)]))
 
 
-def render_review(found: Review) -> str:
+def render_review(found: Review, *, routine: bool, seen: bool) -> str:
+    """What is routine is folded into one line, unless it is asked for or nothing else waits."""
+    hidden = f" The period hides {found.hidden:,} more that wait." * bool(found.hidden)
     if not found.entries:
-        return f"Nothing waits for review; {found.seen:,} marked as seen."
-    blocks = [f"{found.total:,} not yet seen, {found.risky:,} of them with a risk. The first {len(found.entries):,}:"]
-    for entry in found.entries:
-        risks = [*["changed since it was seen"] * entry.changed, *entry.risks]
-        blocks.append(
-            "\n  ".join([*_decision_lines(entry), *[single_line(f"risk: {' · '.join(risks)}")] * bool(risks)])
+        return f"Nothing {'is marked as seen' if seen else f'waits for review; {found.seen:,} marked as seen'}.{hidden}"
+    entries = [entry for entry in found.entries if entry.risks or routine or seen or not found.risky]
+    counts = f"{found.seen:,} seen" if seen else f"{found.total:,} not yet seen, {found.risky:,} of them with a risk"
+    blocks = [f"{counts}.{hidden} The first {len(entries):,}:", *("\n  ".join(_entry_lines(e)) for e in entries)]
+    if seen:
+        return "\n\n".join([*blocks, "To take a mark away: bd-related review --undo ID..."])
+    steps = ["To mark some as seen: bd-related review --done ID..."]
+    if rest := found.total - found.risky:
+        steps.append(
+            f"{rest:,} are routine; --routine lists them. To mark them all: bd-related review --done --routine"
         )
-    return "\n\n".join([*blocks, "To mark some as seen: bd-related review --done ID..."])
+    return "\n\n".join([*blocks, "\n".join(steps)])
+
+
+def _entry_lines(entry: Entry) -> Iterator[str]:
+    yield from _decision_lines(entry)
+    if entry.reverses:
+        yield from other_side("earlier:", entry.reverses)
+    if risks := [*["changed since it was seen"] * entry.changed, *entry.risks]:
+        yield single_line(f"risk: {' · '.join(risks)}")
 
 
 def _decision_lines(decision: Decision) -> Iterator[str]:
@@ -93,7 +109,7 @@ def _decision_lines(decision: Decision) -> Iterator[str]:
     is_own_day = decision.is_ticket and day and day != (decision.closed_at or "")[:10]
     yield heading(decision) + f" · decided {day}" * bool(is_own_day) + successor
     yield from quotations(decision.quotes)
-    yield from other_side(decision.conflicts)
+    yield from fate_lines(decision)
     if others := decision.shared_with:
         yield single_line(f"the same reason closed {len(others):,} more: {', '.join(others)}", 200)
 
@@ -102,7 +118,7 @@ def render_shown(shown: Shown) -> str:
     """The ticket's text is indented, so that none of it can pass for a heading of ours."""
     successor = f" · superseded by {single_line(shown.superseded_by, 60)}" if shown.superseded_by else ""
     labels = f"\nlabels: {single_line(', '.join(shown.labels))}" if shown.labels else ""
-    blocks = [heading(shown.ticket, 500) + successor + labels]
+    blocks = ["\n".join([heading(shown.ticket, 500) + successor + labels, *fate_lines(shown)])]
     for section in shown.sections:
         erased = "since reopened" if section.field == "former_close_reason" else "before compaction"
         about = [section.field.replace("_", " "), section.author, (section.date or "")[:10], erased * section.erased]

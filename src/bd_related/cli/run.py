@@ -29,6 +29,7 @@ _SWITCHES = (
     "--judge",
     "--user",
     "--full",
+    "--undo",
     "--version",
     "--help",
     "-h",

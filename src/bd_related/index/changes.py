@@ -13,6 +13,7 @@ from bd_related.index.build import Progress, build_segments
 from bd_related.index.history import History
 from bd_related.index.scan import scan_export
 from bd_related.index.snapshot import LINE, Snapshot
+from bd_related.index.staleness import Fates
 from bd_related.sources.state import SourceState, Stamp
 from bd_related.text.mentions import Mentions, prefixes_of
 
@@ -42,13 +43,16 @@ def updated(old: Snapshot | None, state: SourceState, join: Join, progress: Prog
     return _with_archive(new, state, settled)
 
 
-def rejoined(old: Snapshot, history: History, progress: Progress | None = None) -> Snapshot:
-    """Every ticket with the commits that `history` has for it now."""
+def rejoined(old: Snapshot, history: History, present: set[str], progress: Progress | None = None) -> Snapshot:
+    """Every ticket with the commits that `history` has for it now. `present` are the repository's files."""
+    fates, removals = Fates(history.commits, present), {}
     alive, changed = old.alive.copy(), []
     tickets: dict[str, str] = {}  # by a commit's hash
     for row in old.by_recency.tolist():
         before = old.document(row).as_written
         after = history.joined(before)
+        if removal := fates.of_ticket(after):
+            removals[after.id] = removal
         if after.commits != before.commits:
             alive[row] = False
             changed.append(after)
@@ -56,7 +60,8 @@ def rejoined(old: Snapshot, history: History, progress: Progress | None = None) 
             if commit.hash not in tickets or after.id in commit.message.partition("\n")[0]:
                 tickets[commit.hash] = after.id
     new = _overlaid(old, alive, changed, progress)
-    return replace(new, history=history.snapshot.stamp.export, numbered_files=history.numbered_files(tickets))
+    files = history.numbered_files(tickets)
+    return replace(new, history=history.snapshot.stamp.export, numbered_files=files, removals=removals)
 
 
 def built_anew(old: Snapshot | None, state: SourceState, join: Join, progress: Progress | None) -> Snapshot:

@@ -35,6 +35,12 @@ class History:
     def view(self) -> View:
         return View(self.snapshot)
 
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """The oldest first."""
+        commits = (self.snapshot.document(row).commits[0] for row in range(len(self.snapshot.alive)))
+        return sorted(commits, key=lambda commit: (commit.time, commit.hash))
+
     def joined(self, document: Document) -> Document:
         """With the commits that name it or that it names. Of copies that a rebase or a branch left, the first."""
         if not document.is_ticket:
@@ -48,9 +54,8 @@ class History:
 
     def numbered_files(self, tickets: dict[str, str]) -> tuple[NumberedFile, ...]:
         """`tickets` gives a ticket's ID for a commit's hash."""
-        commits = (self.snapshot.document(row).commits[0] for row in range(len(self.snapshot.alive)))
         files: dict[str, NumberedFile] = {}
-        for commit in sorted(commits, key=lambda commit: (commit.time, commit.hash)):
+        for commit in self.commits:
             for path in (*commit.deleted, *(old for old, _ in commit.renamed)):
                 if path in files:
                     files[path] = files[path]._replace(gone=True)

@@ -1,7 +1,7 @@
 """The snapshot: the published segment, the documents that changed since laid over it, and their vectors."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -14,14 +14,16 @@ from bd_related.document import Document
 from bd_related.index.arrays import Flags, Ints, Keys, Table, distinct, find, joined, read_arrays, write_arrays
 from bd_related.index.readings import NO_READINGS, Readings
 from bd_related.index.segment import NUMBER, TYPES, Segment, merge_segments, number_row
+from bd_related.index.staleness import Removal
 from bd_related.index.vectors import Vectors
 from bd_related.sources.state import Stamp
+from bd_related.sources.verdicts import NO_VERDICTS, Verdicts
 from bd_related.text.mentions import Mentions
 from bd_related.text.numbers import Number
 from bd_related.text.passages import passages_of
 
 # Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 18
+FORMAT = 19
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it
 # read cleanly.
 LINE = np.dtype([("hash", "u8"), ("key", "u8"), ("clean", "u8")])
@@ -51,7 +53,8 @@ class Postings:
 class Snapshot:
     """Rows count through the segments in turn. A row that a later segment replaced is not `alive`.
 
-    `history` is the git stamp at which commits were last joined to all tickets.
+    `history` is the git stamp at which commits were last joined to all tickets. `removals` are by the ID of a
+    ticket whose code is gone.
     `unkept` are the entries that the archive lacked when this snapshot was made; they are not saved with it.
     """
 
@@ -67,6 +70,8 @@ class Snapshot:
     skipped: str = ""  # the warning of the first line that could not be read
     vectors: Vectors | None = None
     readings: Readings = NO_READINGS
+    verdicts: Verdicts = NO_VERDICTS
+    removals: Mapping[str, Removal] = field(default_factory=dict)
     unkept: tuple[Document, ...] = ()
 
     @cached_property
@@ -289,7 +294,16 @@ def save_snapshot(snapshot: Snapshot, path: Path) -> None:
     [segment] = snapshot.compacted().segments
     meta = {
         name: getattr(snapshot, name)
-        for name in ("stamp", "prefixes", "warnings", "history", "numbered_files", "archive_warning", "skipped")
+        for name in (
+            "stamp",
+            "prefixes",
+            "warnings",
+            "history",
+            "numbered_files",
+            "removals",
+            "archive_warning",
+            "skipped",
+        )
     }
     write_arrays(path, FORMAT, meta, vars(segment) | {"lines": snapshot.lines})
 
@@ -308,4 +322,5 @@ def load_snapshot(path: Path) -> Snapshot | None:
     )
     stamp = Stamp(*meta["stamp"])
     said = meta["archive_warning"], meta["skipped"]
-    return Snapshot((Segment(**arrays),), alive, lines, stamp, prefixes, warnings, meta["history"], files, *said)
+    snapshot = Snapshot((Segment(**arrays),), alive, lines, stamp, prefixes, warnings, meta["history"], files, *said)
+    return replace(snapshot, removals={id: Removal(*removal) for id, removal in meta["removals"].items()})

@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from bd_related.cache import key_of
-from bd_related.document import CLOSED, IN_PROGRESS, OPEN, Document, Kind
+from bd_related.document import CLOSED, IN_PROGRESS, OPEN, PINNED, Document, Kind
 from bd_related.index.arrays import Flags, Floats, Ints, Table, contains, distinct, run_starts, sum_by
 from bd_related.index.graph import Graph, chain_ends
+from bd_related.index.rulings import Rulings, rulings_of
 from bd_related.index.segment import Edge
 from bd_related.index.snapshot import Snapshot
+from bd_related.index.staleness import Removal
 from bd_related.judge.roles import Role
 from bd_related.text.passages import Field, Passage, passages_of
 from bd_related.text.rarity import rarity
@@ -44,7 +46,7 @@ class View:
 
     def rows(self, ids: Collection[str]) -> Flags:
         found = np.zeros(self.size + 1, bool)  # an unknown ID has row -1
-        found[[self.snapshot.row_of(id) for id in ids]] = True
+        found[self.snapshot.rows_of(np.array([key_of(id) for id in ids], np.uint64))] = True
         return found[:-1] & self.exists
 
     def only(self, row: int) -> Flags:
@@ -80,6 +82,29 @@ class View:
         """The visible passages of the document in `row`, by their numbers in the snapshot."""
         numbered = enumerate(passages_of(document), self.snapshot.passage_starts[row])
         return {number: passage for number, passage in numbered if self.visible[number]}
+
+    def removal(self, row: int) -> Removal | None:
+        """Of a ticket whose code is gone."""
+        found = self.snapshot.removals.get(self.snapshot.id(row)) if self.closed[row] else None
+        return found if found and found.time <= self.until else None
+
+    @cached_property
+    def stale(self) -> Flags:
+        return self.closed & self.rows([id for id, found in self.snapshot.removals.items() if found.time <= self.until])
+
+    @cached_property
+    def rulings(self) -> Rulings:
+        return rulings_of(self.snapshot, self.until)
+
+    @cached_property
+    def retracted(self) -> Flags:
+        """The statements that a verdict has retracted. They are still found, and never quoted."""
+        return self.rulings.statements(self.snapshot, "retract")
+
+    @cached_property
+    def muted(self) -> Flags:
+        """The statements that are never volunteered."""
+        return self.rulings.statements(self.snapshot, "mute")
 
     def successor(self, row: int) -> str | None:
         """The ID of the ticket that holds in place of this one."""
@@ -125,9 +150,9 @@ class View:
 
     @cached_property
     def in_outcome(self) -> Flags:
-        """The passages that tell how a closed ticket ended, and those of a record or a closed `decision`."""
+        """The passages on how a closed ticket ended, and those of a record, a closed `decision` or a pinned one."""
         rows = self.snapshot.passage_rows
-        own_record = self.records | (self.closed & self.has_type("decision"))
+        own_record = self.records | (self.closed & self.has_type("decision")) | self._keyed("status", PINNED)
         passages: Flags = (self.closed[rows] & (self.field >= Field.NOTES)) | own_record[rows]
         return passages
 

@@ -9,9 +9,7 @@ from bd_related.judge.reversal import LIKELY, announces_change, given_up, is_neg
 from bd_related.judge.weights import chance_by
 
 CONTRADICTION = "contradiction"  # the name of the model
-WORTH_ASKING = (
-    0.2  # from this chance on, the hook spoke at just under one in ten of the real closes that were fitted on
-)
+WORTH_ASKING = 0.22  # from this chance on, the hook speaks at just under one in ten real closes
 
 
 class Stated(NamedTuple):

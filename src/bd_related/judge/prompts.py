@@ -39,12 +39,13 @@ CLAIM = Occasion(
 keyword searches of two to six words that would find a decision, rule or pitfall recorded on a ticket about something
 else. Go through the ticket sentence by sentence, and cover each separate thing that it mentions in passing or implies.
 Use the words that the earlier ticket would use, with the proper technical names.""",
-    """A coding agent has just claimed a ticket. Pick the other tickets that it must read first: a decision or rule
-that constrains any part of the work, even a part mentioned in passing; a pitfall it would hit; work it must build on
-or would redo; open work it would collide with. The same subject is not enough, and neither is what the claimed ticket
-says already. Every line costs the agent's attention: mostly it is one ticket, or two, or none; at most three. The agent
-sees only a picked ticket's title and the statements that you pick of it. Pick the one or two that carry the substance,
-at most three, and prefer what tells how a ticket ended to what it set out to do.""",
+    """A coding agent has just claimed a ticket. Pick the other tickets that it must read first. Go through the claimed
+ticket sentence by sentence, also what it asks for only in passing. For each, look at all candidates, whatever their
+titles, for a decision, rule or pitfall that it would go against or must respect: those matter most. After them comes
+work that it must build on or would redo, and open work that it would collide with. The same subject is not enough, and
+neither is what the claimed ticket says already. Mostly it is one or two tickets, or none; at most three. The agent sees
+only a picked ticket's title and the one to three statements that you pick of it. Pick those that carry the substance,
+and prefer what tells how a ticket ended to what it set out to do.""",
 )
 SEARCH = Occasion(
     "The question",
@@ -93,7 +94,7 @@ def picks_among(
 def list_under(key: str, reply: object) -> list[object]:
     found = reply.get(key) if isinstance(reply, dict) else None
     if not isinstance(found, list):
-        raise ValueError(f"its reply has no list of {key}")
+        raise ValueError(f'its reply has no list "{key}"')
     return found
 
 

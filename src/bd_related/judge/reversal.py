@@ -20,6 +20,11 @@ _CHANGE = Cues(
     au lieu de, désormais, remplace, больше не, вместо, отменено, заменяет""",
     "不再 改为 改用 取代 撤销 回退 废弃 代わりに 廃止 撤回 に変更",
 )
+_UNDOES = re.compile(
+    r"(?:^|[,:;.—–] ?| - |\b(?:we|this|and|by) )(?:revert(?:ed|s|ing)|revers(?:es|ing)|rolled back|backed out) (?!to\b)"
+    r"|rückgängig gemacht|已回滚|已撤销",
+    re.IGNORECASE,
+)
 NEGATION = Cues("not, no, never, dont, doesnt, cant, cannot, isnt, arent, wont, nicht, kein, nie, nunca, не", "不 没")
 # What a statement turns from, up to the end of its clause or to what takes the place.
 _GIVEN_UP = re.compile(
@@ -37,6 +42,11 @@ def announces_change(text: str) -> bool:
     """Whether a statement says that something holds no longer. Also with "now" and "not": it is now A, not B."""
     words = plain_words(text)
     return _CHANGE.found_in(words) or ("now" in words and "not" in words)
+
+
+def undoes(text: str) -> bool:
+    """Whether a clause opens by saying that earlier work was taken back. "Esc reverts the field" does not."""
+    return _UNDOES.search(text) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -44,7 +44,7 @@ def other_sides(view: View, row: int) -> list[tuple[Side, bool]]:
 
 def _side(view: View, id: str, key: int) -> Side | None:
     row = view.snapshot.row_of(id)
-    if row < 0 or row in view.replaced_by:
+    if row < 0 or row in view.replaced_by or row in view.rulings.rows("retract"):
         return None
     numbers = view.statements_in(row, view.visible_statements)
     texts = zip(numbers.tolist(), view.snapshot.texts_of(row, numbers), strict=True)

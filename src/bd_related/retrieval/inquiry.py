@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bd_related.index.arrays import Flags, Floats, Ints, contains
+from bd_related.index.arrays import Flags, Floats, Ints, contains, flagged
 from bd_related.index.view import View
 from bd_related.judge.bearing import ASK, ASK_QUOTE, QUOTE, quote_chances, ticket_scores
 from bd_related.judge.weights import Models, shipped_models
@@ -36,8 +36,13 @@ class Inquiry:
         """Of every row, before any rule of the ranker."""
         return ticket_scores(self.weights, self.candidates.signals)
 
+    @cached_property
+    def unmuted(self) -> Flags:
+        """The rows that may be volunteered for the claim. An agent's own search also finds the others."""
+        return ~flagged(np.array(self.view.rulings.rows("mute"), int), self.view.size)
+
     def ranking(self, n: int = PLACES, only: Flags | None = None) -> list[Ranked]:
-        return rank(self.view, self.candidates, n, self.weights, only=only)
+        return rank(self.view, self.candidates, n, self.weights, only=self.unmuted & (True if only is None else only))
 
     def pairs(self, ranking: Sequence[Ranked]) -> Pairs:
         """The pairs for the clauses. The strong ones among the first three results cover those that they match."""
@@ -48,11 +53,12 @@ class Inquiry:
         return pairs_of(self.view, self.claim, self.words, lag, covering)
 
     def bearings(self, ranking: Sequence[Ranked]) -> list[Bearing]:
-        return bearings_of(self.view, self.pairs(ranking), self.models)
+        return [each for each in bearings_of(self.view, self.pairs(ranking), self.models) if self.unmuted[each.row]]
 
     def judged(self, row: int, clause: int | None = None, among: Flags | None = None) -> Judged:
         """A ticket's statements for the claim or one clause; if there are others, without those of the claim."""
         statements, keys = self.view.statements_in(row, among), self.view.snapshot.statements["text_key"]
+        statements = statements[~self.view.muted[statements]]
         own_keys = keys[[clause.statement for clause in self.claim.clauses]]
         is_news = ~contains(own_keys[own_keys > 0], keys[statements])
         statements = statements[is_news] if is_news.any() else statements

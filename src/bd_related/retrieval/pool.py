@@ -20,7 +20,7 @@ from bd_related.retrieval.search import search_of
 from bd_related.text.harmless import single_line
 
 # With the briefs, the two prompts of a claim stay under 20,000 characters.
-_MOST_CHARS = 17_800
+_MOST_CHARS = 18_100
 _TASK_CHARS, _TITLE_CHARS, _LINE_CHARS = 2400, 100, 6
 # These held the most labelled quotes in that room.
 _OF_THE_RANKING, _OF_A_SEARCH = 12, 6
@@ -53,7 +53,7 @@ def picked_for_claim(inquiry: Inquiry, judge: Judge) -> list[Pick] | None:
         return None
     found = [_Found(ranked, inquiry.judged(ranked.row), _weight(place)) for place, ranked in enumerate(ranking)]
     for ask in map(inquiry.ask, searches):
-        hits = rank(view, ask.candidates, _OF_A_SEARCH, inquiry.models[ASK], keep_place=False)
+        hits = rank(view, ask.candidates, _OF_A_SEARCH, inquiry.models[ASK], only=inquiry.unmuted, keep_place=False)
         for place, ranked in enumerate(hits):
             as_result = replace(ranked, score=float(inquiry.scores[ranked.row]), lift=0.0)
             found.append(_Found(as_result, inquiry.judged_for(ask, ranked.row), _SEARCH_WEIGHT * _weight(place)))
@@ -107,7 +107,7 @@ def _picked(view: View, judge: Judge, occasion: Occasion, text: str, found: Sequ
         tickets.setdefault(each.ranked.row, each.ranked)
     headings = {row: heading_of(view, row) for row in tickets}
     room = _MOST_CHARS - 2 * len(text) - sum(len(heading) + _LINE_CHARS for heading in headings.values())
-    shown = _statements_within(view, found, room)
+    shown = _statements_within(view, occasion, found, room)
     rows = list(tickets)
     picks = prompts.picks_among(judge, occasion, text, [Candidate(headings[r], [*shown[r].values()]) for r in rows])
     if picks is None:
@@ -118,12 +118,13 @@ def _picked(view: View, judge: Judge, occasion: Occasion, text: str, found: Sequ
     ]
 
 
-def _statements_within(view: View, found: Sequence[_Found], room: int) -> dict[int, dict[int, str]]:
+def _statements_within(view: View, occasion: Occasion, found: Sequence[_Found], room: int) -> dict[int, dict[int, str]]:
     """By row, the texts of its statements by their numbers, in the ticket's order. Each ticket's best come first."""
     worth: dict[int, dict[int, float]] = {each.ranked.row: {} for each in found}
     for ranked, (statements, chances), weight in found:
         for statement, chance in zip(statements.tolist(), chances.tolist(), strict=True):
-            worth[ranked.row][statement] = worth[ranked.row].get(statement, 0.0) + weight * chance
+            if occasion is prompts.SEARCH or not view.muted[statement]:
+                worth[ranked.row][statement] = worth[ranked.row].get(statement, 0.0) + weight * chance
     offered = []
     for row, own in worth.items():
         best = sorted(own, key=lambda statement: -round(own[statement], 6))[:_MOST_STATEMENTS]

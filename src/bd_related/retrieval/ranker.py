@@ -24,6 +24,7 @@ _AS_GOOD = 0.97  # a near-copy with this share of the best one's word match diff
 _LOOKED_AT = 8  # results among which a reversal is looked for
 # An epic's tickets after the first two keep so much of their score.
 _FREE_PLACES, _EACH_FURTHER, _MOST_STEPS = 2, 0.8, 3
+_WHEN_STALE = 0.85  # of its score, for a ticket whose code is gone; enough to stand behind an equal that holds
 _SPREAD_AMONG = 300
 _DIGITS = 6  # rounding hides the noise that the order of rows puts into a sum
 _JUST_AHEAD = 1e-4  # the least that shows in a result's score
@@ -70,7 +71,8 @@ def rank(
     query, asked_for = candidates.query, candidates.asked_for
     earned = ticket_scores(weights, candidates.signals)
     chances = ticket_chances(weights, earned, candidates.evidence)
-    scores = earned + asked_for * (1 + earned[query.allowed].max(initial=0))
+    scores = np.where(view.stale & (earned > 0), np.round(_WHEN_STALE * earned, _DIGITS), earned)
+    scores = scores + asked_for * (1 + earned[query.allowed].max(initial=0))
     allowed = query.allowed if only is None else query.allowed & only
     eligible = allowed & candidates.matched
 

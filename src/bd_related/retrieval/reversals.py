@@ -41,11 +41,6 @@ def latest_first(view: View, rows: Sequence[int], scores: Floats) -> list[tuple[
     return list(order.items())
 
 
-def reverses_outcome(view: View, statement: str, subject: str, earlier: int) -> float:
-    """The chance that a statement reverses one in the outcome of the row `earlier`."""
-    return max((reversal_chance(statement, decided, subject) for decided in _last_words(view, earlier)), default=0.0)
-
-
 def _last_words(view: View, row: int) -> list[str]:
     """The last statements of a ticket's outcome, without its commits and without IDs."""
     snapshot, numbers = view.snapshot, view.statements_in(row, view.outcome)

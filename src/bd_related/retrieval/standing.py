@@ -31,7 +31,7 @@ def standing_statements(view: View, row: int, before: float) -> Flags:
     others[list(view.replaced_by)] = False
     passages = (view.in_outcome | (view.field == Field.COMMENT)) & (view.field != Field.COMMIT)
     passages &= others[snapshot.passage_rows] & (snapshot.passages["visible"] <= before)
-    standing: Flags = view.telling & passages[snapshot.statement_passages]
+    standing: Flags = view.telling & passages[snapshot.statement_passages] & ~view.retracted & ~view.muted
     return standing
 
 

@@ -35,7 +35,8 @@ class NewText:
     @cached_property
     def statements(self) -> list[Said]:
         said = judged([Written(self.text, self.field)])[0]
-        return [statement for statement in said if statement.role >= Role.PLAIN][-MOST_STATEMENTS:]
+        telling = [each for each in said if each.role >= Role.PLAIN and self.text[each.end - 1] not in "?？"]
+        return telling[-MOST_STATEMENTS:]
 
     @property
     def texts(self) -> list[str]:

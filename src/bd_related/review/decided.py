@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -12,9 +12,12 @@ from bd_related.index.arrays import Flags, Ints, flagged
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.judge.roles import Role
-from bd_related.text.passages import Field
+from bd_related.text.passages import Field, passages_of
+from bd_related.times import HOUR
 
 _ANNOUNCES = re.compile(r"\W*(?:decided|decision)\b", re.IGNORECASE)
+_ORDERS = re.compile(r"^[\W\d]*(?:run|verify) (?!\d)", re.IGNORECASE | re.MULTILINE)
+_SURELY_BINDING, _FEWEST_TERMS = 60, 3  # in percent; terms
 _ASKS = re.compile(
     r"\W*(?:decision (?:is |still )*(?:needed|required|pending)|needs? (?:a )?decision|to be decided)", re.I
 )
@@ -49,7 +52,7 @@ def all_decided(view: View) -> list[Decided]:
 
 
 def decided_in(view: View, row: int, telling: Flags) -> list[Decided]:
-    """The oldest first. With no usable close reason, a closed ticket's last comment or its notes stand in for one."""
+    """The oldest first. With no usable close reason, a closed ticket's notes or a comment stand in for one."""
     snapshot = view.snapshot
     numbers = view.statements_in(row, telling)
     passages = snapshot.passages[snapshot.statement_passages[numbers]]
@@ -60,14 +63,33 @@ def decided_in(view: View, row: int, telling: Flags) -> list[Decided]:
     if (is_reason := outcome & (fields == Field.CLOSE_REASON)).any():
         found[keys[is_reason][0]] = Decided(row, numbers[is_reason], float(view.last_active[row]))
     elif outcome.any() and not found:
-        last = numbers[keys == keys[outcome][-1]]
-        if not _ASKS.match(snapshot.texts_of(row, last[:1])[0]):
-            found[keys[outcome][-1]] = Decided(row, last, max(passages["visible"][outcome][-1], view.last_active[row]))
+        stand_ins = [_stand_in(view, row, numbers[keys == key]) for key in dict.fromkeys(keys[outcome].tolist())]
+        if last := max(reversed(list(filter(None, stand_ins))), key=partial(_weight, view), default=None):
+            found[0] = last
     # bd closes a superseded ticket without a reason, and a ticket of type decision is its own record.
     if not found and view.closed[row] and _is_its_own_record(view, row):
         own = numbers[(fields != Field.COMMIT) & (fields != Field.FORMER_CLOSE_REASON)]
         return [Decided(row, own, float(view.last_active[row]))]
     return sorted(found.values(), key=lambda decided: decided.time)
+
+
+def _stand_in(view: View, row: int, statements: Ints) -> Decided | None:
+    """Notes or a comment as the decision. A question is none, and orders for the work hold only what surely binds."""
+    snapshot = view.snapshot
+    if _ASKS.match(snapshot.texts_of(row, statements[:1])[0]):
+        return None
+    passage = snapshot.statement_passages[statements[0]]
+    if _ORDERS.search(passages_of(snapshot.document(row))[passage - snapshot.passage_starts[row]].whole):
+        statements = statements[snapshot.statements["binding"][statements] >= _SURELY_BINDING]
+    time = max(snapshot.passages["visible"][passage], view.last_active[row])
+    return Decided(row, statements, time) if len(statements) else None
+
+
+def _weight(view: View, decided: Decided) -> tuple[bool, bool]:
+    """What was there at the close goes before a later or a mere remark, and what binds before what does not."""
+    binds = (view.snapshot.statements["role"][decided.statements] > Role.PLAIN).any()
+    is_substantial = view.snapshot.statements["length"][decided.statements].sum() >= _FEWEST_TERMS
+    return bool(decided.time <= view.last_active[decided.row] + HOUR and is_substantial), bool(binds)
 
 
 def _announced(view: View, row: int, numbers: Ints) -> Iterator[tuple[int, float]]:

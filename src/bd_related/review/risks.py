@@ -1,22 +1,21 @@
 """Why a person should look at a decision, in words."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from bd_related.index.arrays import Table, max_by, sum_by
+from bd_related.index.arrays import Table
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
-from bd_related.judge.reversal import SURE, announces_change
-from bd_related.judge.roles import Role, is_rule
-from bd_related.retrieval.conflicts import unsettled_in
-from bd_related.retrieval.reversals import reverses_outcome
+from bd_related.judge.roles import Role, is_command, is_rule
+from bd_related.retrieval.conflicts import Side
 from bd_related.review.decided import Decided
-from bd_related.team.clashes import taken_twice
+from bd_related.review.reversals import Reversals
 from bd_related.text import cues
-from bd_related.text.tokens import count_terms
+from bd_related.text.passages import Field
 from bd_related.times import HOUR
 
 _EXCEPTION = cues.Cues(
@@ -24,46 +23,46 @@ _EXCEPTION = cues.Cues(
 )
 _NONE = cues.Cues("nothing, none, no open, no remaining, nichts, nada, rien, ничего")  # is left open
 _CUE_REACH = 6  # words before a number
-_EARLIER_TRIED = 2  # tickets whose outcome shares the most words with a reversal
+_DECLINES = re.compile(
+    r"\W*(?:won.?t ?(?:do|fix|implement)|not (?:doing|planned)|decided (?:against|not)|rejected|declined)\b",
+    re.IGNORECASE,
+)
+_REASONED = 40  # characters, with fewer of which a refusal gives no reason
+_FAINT, _SURE_ENOUGH, _OF_A_COMMENT = 0.2, 0.35, 0.8  # chances; set by reading
 
 
 class Weight(IntEnum):
-    """Each outweighs all below it."""
+    """Each outweighs all below it. Those up to OPEN are everyday matters, which go by how sure they are."""
 
     RULE = 1
     OPEN = 2
-    NUMBER = 4
-    REVERSAL = 8
-    TAKEN_TWICE = 16
-    CONFLICT = 32
+    NUMBER = 3
+    REVERSAL = 4
+    VERDICT = 5
+    SEEMING_CONFLICT = 6
+    TAKEN_TWICE = 7
+    CONFLICT = 8
 
 
 @dataclass(frozen=True)
 class Risk:
-    """`statement` is the one that carries it, or -1."""
+    """`statement` is the one that carries it, or -1. A reversal has the `earlier` one.
+
+    `news` tells it from the risks that were there when its ticket was marked as seen.
+    """
 
     weight: Weight
     words: str
     statement: int
-
-
-def urgent_risks(view: View) -> dict[int, list[Risk]]:
-    """By row, the conflicts and the numbers that were taken twice. A ticket need have no decision for these."""
-    found: dict[int, list[Risk]] = {}
-    for later, earlier, judged in unsettled_in(view):
-        words = f"{'conflicts' if judged else 'may conflict'} with {view.snapshot.id(earlier.row)}"
-        found.setdefault(later.row, []).append(Risk(Weight.CONFLICT, words, later.statement))
-    for row, other, written, statement in taken_twice(view):
-        words = f"took {written}, which {view.snapshot.id(other)} took too"
-        found.setdefault(row, []).append(Risk(Weight.TAKEN_TWICE, words, statement))
-    return found
+    chance: float = 1.0
+    earlier: Side | None = None
+    news: str = ""
 
 
 class Risks:
     def __init__(self, view: View) -> None:
         self._view, snapshot = view, view.snapshot
-        superseded = ((old, new) for old, (new, how) in view.replaced_by.items() if how == Edge.SUPERSEDES)
-        self._replaced = {new: old for old, new in superseded if view.has_reason[old] or view.records[old]}
+        self._reversal_finder = Reversals(view)
         pointing = view.graph.of(Edge.DISCOVERED, Edge.MENTION, Edge.BLOCKS, Edge.OTHER)
         is_later = view.created[pointing.source] > view.created[pointing.target]
         # A ticket that only mentions or waits for this one follows it up if it was filed about when this one closed.
@@ -87,30 +86,10 @@ class Risks:
         return [risk for kind in kinds if (risk := next(kind(decided, texts), None))]
 
     def _reversals(self, decided: Decided, texts: dict[int, str]) -> Iterator[Risk]:
-        view, snapshot = self._view, self._view.snapshot
-        if decided.row in self._replaced:
-            yield Risk(Weight.REVERSAL, f"reverses {snapshot.id(self._replaced[decided.row])}", -1)
-        if (
-            not view.closed[decided.row]
-            or snapshot.readings.covers(snapshot.statement_places[decided.statements]).any()
-        ):
-            return
-        for number, text in texts.items():
-            if announces_change(text):
-                change, subject = snapshot.mentions.take(text)[0], snapshot.document(decided.row).title
-                for earlier_row in self._earlier_like(decided, change):
-                    if reverses_outcome(view, change, subject, earlier_row) >= SURE:
-                        yield Risk(Weight.REVERSAL, f"may reverse {snapshot.id(earlier_row)}", number)
-
-    def _earlier_like(self, decided: Decided, text: str) -> list[int]:
-        view, snapshot, terms = self._view, self._view.snapshot, sorted(count_terms(text))
-        postings = snapshot.postings(terms)
-        hits = view.outcome[postings.statement]
-        by_statement = sum_by(postings.statement[hits], view.rarity(terms)[postings.term[hits]], len(view.outcome))
-        found = np.flatnonzero(by_statement)
-        scores = max_by(snapshot.statement_rows[found], by_statement[found], view.size)
-        scores *= view.closed & (view.last_active < decided.time) & ~view.only(decided.row)
-        return [row for row in np.argsort(-scores, kind="stable")[:_EARLIER_TRIED].tolist() if scores[row]]
+        for statement, earlier, declared, chance in self._reversal_finder.of(decided, texts):
+            verb = "reverses" if declared else "may reverse"
+            words = f"{verb} {self._view.snapshot.id(earlier.row)}" if earlier else "takes back earlier work"
+            yield Risk(Weight.REVERSAL, words, statement, chance, earlier)
 
     def _clashes(self, decided: Decided, texts: dict[int, str]) -> Iterator[Risk]:
         snapshot, planned = self._view.snapshot, self._planned
@@ -152,14 +131,28 @@ class Risks:
         from_there = " ".join(text for number, text in texts.items() if points and number >= points[0])
         named = set(snapshot.mentions.take(from_there)[1]) - {snapshot.id(decided.row)}
         if points and not named and not self._followed_up[decided.row]:
-            yield Risk(Weight.OPEN, "leaves something open that has no follow-up ticket", points[0])
+            surest = max(points, key=self._chance)
+            if self._chance(surest) >= _SURE_ENOUGH:
+                yield Risk(
+                    Weight.OPEN, "leaves something open that has no follow-up ticket", surest, self._chance(surest)
+                )
 
     def _rules(self, decided: Decided, texts: dict[int, str]) -> Iterator[Risk]:
-        for number, text in texts.items():
-            if _EXCEPTION.found_in(cues.plain_words(text)):
-                yield Risk(Weight.RULE, "states an exception", number)
-            elif is_rule(text):
-                yield Risk(Weight.RULE, "states a rule", number)
+        """The surest first. Words such as "must" and "always" also describe bugs and features."""
+        for number in sorted(texts, key=lambda number: -self._chance(number)):
+            words, chance = cues.plain_words(texts[number]), self._chance(number)
+            if _DECLINES.match(texts[number]) and number == min(texts) and len(" ".join(texts.values())) > _REASONED:
+                yield Risk(Weight.RULE, "turns work down", number, max(chance, _SURE_ENOUGH))
+            elif chance >= _FAINT and _EXCEPTION.found_in(words):
+                yield Risk(Weight.RULE, "states an exception", number, chance)
+            elif is_rule(texts[number]) and (chance >= _FAINT or is_command(texts[number])):
+                yield Risk(Weight.RULE, "states a rule", number, chance)
+
+    def _chance(self, statement: int) -> float:
+        """That it binds. A close reason is the last word, where notes and comments are often work in progress."""
+        snapshot = self._view.snapshot
+        is_reason = self._view.field[snapshot.statement_passages[statement]] == Field.CLOSE_REASON
+        return float(snapshot.statements["binding"][statement] / 100 * (1 if is_reason else _OF_A_COMMENT))
 
 
 def _takes(text: str, written: str) -> bool:

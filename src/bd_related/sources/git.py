@@ -60,6 +60,16 @@ def reachable(root: Path, tips: Iterable[str], but_from: Iterable[str] = ()) -> 
     ).split()
 
 
+def files_at_head(root: Path) -> set[str]:
+    """None before the first commit."""
+    heads = output_of(root, "rev-list", "-1", "--ignore-missing", "HEAD").split()
+    return {
+        path
+        for head in heads
+        for path in output_of(root, "ls-tree", "-rz", "--name-only", "--full-tree", head).split("\0")
+    }
+
+
 def has_landed(root: Path, gone: str, tips: Collection[str]) -> bool:
     """Whether a file as the commit `gone` left it was later committed on one of the `tips`, as by a squash."""
     own = "\n".join([gone, *(f"^{tip}" for tip in tips)])

@@ -14,6 +14,7 @@ from bd_related.document import (
     IN_PROGRESS,
     OPEN,
     PARENT,
+    PINNED,
     RECORDED,
     RELATED,
     Comment,
@@ -28,7 +29,7 @@ Json = dict[str, Any]
 
 _LINK_TYPES = {
     **dict.fromkeys(("parent", "child", "child-of"), PARENT),
-    **dict.fromkeys(("blocked-by", "blocks-on", "depends-on", "waits-for"), BLOCKS),
+    **dict.fromkeys(("blocked-by", "blocks-on", "depends-on", "waits-for", "conditional-blocks"), BLOCKS),
     **dict.fromkeys(("relates-to", "related-to"), RELATED),
 }
 _STATUSES = {"": OPEN, "hooked": IN_PROGRESS, **dict.fromkeys(("done", "completed", "resolved"), CLOSED)}
@@ -171,6 +172,7 @@ class _Fields:
 def _ticket(id: str, fields: _Fields) -> Document:
     raw = fields.raw
     status = normal_status(fields.text("status"))
+    status = PINNED if status == OPEN and raw.get("pinned") is True else status  # bd has both ways to say it
     created = fields.time(raw, "created_at") or 0.0
     updated = fields.time(raw, "updated_at") or created
     # Some versions leave the reason and the time behind when a ticket is reopened. Neither holds any more.

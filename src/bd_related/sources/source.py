@@ -27,6 +27,7 @@ class Source:
     """An export file. `arguments` lets another process open the same source; a stream has none."""
 
     live = False
+    is_a_strangers = False  # a guest has found it in a clone where nobody has run `setup`
     root: Path | None = None  # the project's folder
 
     def __init__(self, path: Path) -> None:
@@ -69,7 +70,7 @@ class WorkspaceSource(Source):
         self.path, self.root = workspace.home, workspace.beads.parent
         self.cache = cache or workspace.cache
         self.arguments = ["guest" if workspace.boundary else "workspace", str(workspace.home)]
-        self._live = None
+        self._live, self.is_a_strangers = None, workspace.boundary is not None
         if workspace.dolt_mode:
             from bd_related.sources.beads.live import Live
 

@@ -11,6 +11,7 @@ from bd_related.index.snapshot import Snapshot
 from bd_related.sources.jsonl import BadRecordError, parse_record
 from bd_related.sources.lines import Lines
 from bd_related.sources.state import SourceState
+from bd_related.sources.verdicts import VERDICTS_FILE, read_verdicts
 from bd_related.text.tokens import words_of
 
 _TICKETS = 120  # about half a second's work
@@ -32,7 +33,8 @@ def first_look(state: SourceState, export: Lines, asked: str) -> Snapshot:
     some = replace(export, lines=[line if place in chosen else b"" for place, line in enumerate(export.lines)])
     snapshot = built_anew(None, replace(state, read_export=lambda: some, home=None), list, None)
     warning = "the first index is still being built, so only the likeliest tickets were read; ask again in a moment"
-    return replace(snapshot, warnings=(warning, *snapshot.warnings))
+    verdicts = read_verdicts(state.home / VERDICTS_FILE) if state.home else snapshot.verdicts
+    return replace(snapshot, warnings=(warning, *snapshot.warnings), verdicts=verdicts)
 
 
 def _subject(line: bytes) -> str:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bd_related.cache import prepare
 from bd_related.document import Document, Kind
@@ -20,6 +20,7 @@ from bd_related.index.vectors import Vectors, load_vectors, vectors_path
 from bd_related.index.view import View
 from bd_related.locks import in_turn
 from bd_related.sources.state import SourceState
+from bd_related.sources.verdicts import NO_VERDICTS, VERDICTS_FILE, read_verdicts
 
 if TYPE_CHECKING:  # a query on an unchanged tracker does not load what builds an index
     from bd_related.index.build import Progress
@@ -46,7 +47,7 @@ class Follower:
         self._published: Snapshot | None = None
         self._latest: Snapshot | None = None
         self._vectors: Vectors | None = None
-        self._readings = NO_READINGS
+        self._readings, self._verdicts = NO_READINGS, NO_VERDICTS
         self._history: History | None = None
         self._views: dict[bool, View] = {}  # by whether they have the notes
         self.unsaved = ""
@@ -92,18 +93,23 @@ class Follower:
                 self._vectors = load_vectors(self._vectors_file)
             if self._was_replaced(self._cache / READINGS_FILE):
                 self._readings = load_readings(self._cache)
-            if latest.vectors is not self._vectors or latest.readings is not self._readings:
-                latest = replace(latest, vectors=self._vectors, readings=self._readings)
+            if state.home and self._was_replaced(state.home / VERDICTS_FILE):
+                self._verdicts = read_verdicts(state.home / VERDICTS_FILE)
+            beside: dict[str, Any] = {"vectors": self._vectors, "readings": self._readings, "verdicts": self._verdicts}
+            if any(getattr(latest, name) is not value for name, value in beside.items()):
+                latest = replace(latest, **beside)
             self._latest = latest
             return latest
 
     def history(self) -> History | None:
         """As the writer last read it."""
-        from bd_related.index.history import HISTORY_FILE, load_history
+        from bd_related.index.history import HISTORY_FILE, History, load_history
 
         with self._lock:
             if self._was_replaced(self._cache / HISTORY_FILE):
                 self._history = load_history(self._cache)
+            if self._history and self._history.snapshot.verdicts is not self._verdicts:
+                self._history = History(replace(self._history.snapshot, verdicts=self._verdicts))
             return self._history
 
     def _load(self) -> None:

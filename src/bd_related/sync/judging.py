@@ -21,13 +21,13 @@ class JudgeStatus:
     """The counts are this person's, of today and in all projects. `unread` counts this tracker's closed tickets."""
 
     on: bool
-    program: str
-    calls: int
-    background_calls: int
-    daily_calls: int
-    characters: int
-    failures: int
-    unread: int
+    program: str | None = None  # where it can be run
+    calls: int = 0
+    background_calls: int = 0
+    daily_calls: int = 0
+    characters: int = 0
+    failures: int = 0
+    unread: int = 0
 
 
 def newly_closed(view: View, source: Source) -> list[int]:
@@ -78,7 +78,7 @@ def judge_status(view: View, source: Source, caller: Caller) -> tuple[JudgeStatu
         judge = Borrowed(source, caller)
         program = judge.command.program()
     except BdRelatedError as error:
-        return None, [f"the judge cannot be used: {error}"]
+        return JudgeStatus(is_on(source)), [f"the judge cannot be used: {error}"]
     ledger = Ledger(judge.settings)
     day = ledger.today()
     counts = day.calls, day.background_calls, judge.settings.daily_calls, day.characters, day.failures

@@ -106,6 +106,7 @@ def status_of(view: View, state: SourceState, cache: Path, model: str | None, hi
         warnings=[
             *state.warnings,
             *snapshot.warnings,
+            *snapshot.verdicts.warnings,
             *failed.values(),
             *filter(None, [failures.unnoted_crash(cache)]),
             *set_aside,

@@ -70,7 +70,7 @@ class Watcher:
             rewriting = _REWRITING * (snapshot.stamp.export != state.stamp.export)
             self.stale = rewriting or state.stale
             remarks = filter(None, [snapshot.archive_warning, rewriting, note])
-            return view, [*state.warnings, *snapshot.warnings, *remarks]
+            return view, [*state.warnings, *snapshot.warnings, *snapshot.verdicts.warnings, *remarks]
 
     def view_of_copy(self, asked: str) -> View:
         """Without asking a live bd, now or later."""

@@ -26,7 +26,7 @@ from bd_related.index.snapshot import Snapshot, save_snapshot
 from bd_related.index.vectors import Matrix, Vectors, save_vectors, vectors_path
 from bd_related.locks import RESIDENT_LOCK, WRITER_LOCK
 from bd_related.sources.beads.client import BdError, BdMissingError
-from bd_related.sources.git import GitError
+from bd_related.sources.git import GitError, files_at_head
 from bd_related.sources.source import CODE_FILE, Source
 from bd_related.sources.state import Look, SourceState
 from bd_related.store.faults import ArchiveError
@@ -171,7 +171,9 @@ class Writer:
         is_ahead = self._follower.has_overlay and (due.publishing or not only_if_due)
         if due.commits:
             try:
-                snapshot = rejoined(snapshot, read_history(cache, state, snapshot), self._progress)
+                history = read_history(cache, state, snapshot)
+                present = {path for root in state.repositories for path in files_at_head(root)}
+                snapshot = rejoined(snapshot, history, present, self._progress)
                 failures.clear_failure(cache, failures.GIT)
             except GitError as error:
                 failures.note_failure(cache, failures.GIT, f"{error}; new commits are missing")

@@ -14,6 +14,7 @@ from bd_related.team.collisions import collisions_among
 
 _MOST_COMPARED = 200  # tickets in progress, the latest
 _USUAL_PRIORITY = 2
+_NO_WORK = ("gate", "molecule", "merge-request")  # types that `bd ready` leaves out
 
 
 class Work:
@@ -44,9 +45,17 @@ class Work:
         ticket = self.tickets[row]
         if ticket.status not in (OPEN, "blocked"):
             return ticket.status
-        if (ticket.deferred_until or 0) > time.time():
+        if self.deferred_until(row):
             return "deferred"
+        if ticket.status == OPEN and ticket.type in _NO_WORK:
+            return ticket.type
         return "blocked" if self._held_up[row] else "ready" if ticket.status == OPEN else "on_hold"
+
+    def deferred_until(self, row: int) -> float | None:
+        """As in bd, a child is deferred with its parent."""
+        own = (self.tickets.get(each) for each in (row, self.view.parents.get(row, -1)))
+        until = max(ticket.deferred_until or 0 for ticket in own if ticket)
+        return until if until > time.time() else None
 
     def blockers_of(self, row: int) -> list[int]:
         waited_for = self._waits.step(self._upward.reach(self.view.only(row)))

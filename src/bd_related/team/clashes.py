@@ -55,6 +55,13 @@ def clash_of(view: View, path: str, claimed: str, flight: Flight) -> Holding | N
     return None
 
 
+def held_for(view: View, path: str, claimed: str, flight: Flight) -> str:
+    """The number that is held for the claimed ticket in this file's series, if any."""
+    number = file_number(path)
+    own = (hold for hold in flight.holds(view) if hold.ticket == claimed)
+    return next((hold.written for hold in own if number and marks_of_file(path, number) & {*hold.marks}), "")
+
+
 def taken_twice(view: View) -> list[Twice]:
     """By files that are both still there, or by outcomes that each say so."""
     found = {(twice.row, twice.other): twice for twice in (*_by_files(view), *_by_words(view))}

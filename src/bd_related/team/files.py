@@ -55,7 +55,7 @@ def on_edit(view: View, history: View | None, edit: Edit) -> list[Binding]:
     for binding in bindings_of(view, history, touches):
         chances = np.zeros(len(binding.evidence))
         for place, evidence in enumerate(binding.evidence):
-            if not is_anybodys or evidence.is_rule_for_it:
+            if (not is_anybodys or evidence.is_rule_for_it) and not binding.view.muted[binding.statements[place]]:
                 statement = statement_gist(binding, evidence)
                 chances[place] = edit_chance(evidence, statement, written)
                 chances[place] += _TASK_SHARE * task.share_in(statement) * (chances[place] >= WORTH_TELLING)
@@ -96,7 +96,7 @@ def gist_beside(view: View, text: str, path: str) -> Gist:
 def _in_order(view: View, bindings: list[Binding]) -> list[Binding]:
     """The best first, but a ticket that seems to reverse another before that one. A shared commit is told once."""
     once: dict[object, Binding] = {}
-    for binding in sorted(bindings, key=lambda binding: -binding.chance):
+    for binding in sorted(bindings, key=lambda binding: (binding.view.stale[binding.row], -binding.chance)):
         once.setdefault(binding.evidence[binding.chances.argmax()].text if binding.evidence else binding.row, binding)
     ordered = list(once.values())
     places = [place for place, binding in enumerate(ordered) if binding.view is view][:_LOOKED_AT]

@@ -30,8 +30,8 @@ def for_claim(tracker: Tracker, id: str, judge: Judge | None) -> Brief:
     unasked = unasked_of(inquiry)
     series = in_flight(inquiry.view, inquiry.claim.row, unasked.series, flight, hold=True)
     if judge and (picks := picked_for_claim(inquiry, judge)) is not None:
-        return picked_brief(inquiry, picks, series)
-    return unasked_brief(inquiry, replace(unasked, series=series))
+        return tracker.with_pins(inquiry, picked_brief(inquiry, picks, series))
+    return tracker.with_pins(inquiry, unasked_brief(inquiry, replace(unasked, series=series)))
 
 
 def for_decision(tracker: Tracker, written: Written, judge: Judge | None) -> list[str]:
@@ -52,16 +52,17 @@ def for_decision(tracker: Tracker, written: Written, judge: Judge | None) -> lis
 def for_first_edit(tracker: Tracker, path: str, claimed: str) -> list[str]:
     """Who else has this file's number, and who else has changed it."""
     from bd_related.answers.meetings import of_a_clash, of_rivals
-    from bd_related.team.clashes import clash_of
+    from bd_related.team.clashes import clash_of, held_for
     from bd_related.team.rivals import rivals_for
 
     flight, view = tracker.flight(), tracker.view_of_copy(path)
     flight.note_work(claimed)
-    clash, rivals = (
-        clash_of(view, path, claimed, flight),
-        rivals_for(view, tracker.history_view(view), path, claimed, flight),
-    )
-    return ([of_a_clash(view, path, clash)] if clash else []) + ([of_rivals(view, path, rivals)] if rivals else [])
+    meetings = []
+    if clash := clash_of(view, path, claimed, flight):
+        meetings.append(of_a_clash(view, path, clash, held_for(view, path, claimed, flight)))
+    if rivals := rivals_for(view, tracker.history_view(view), path, claimed, flight):
+        meetings.append(of_rivals(view, path, rivals))
+    return meetings
 
 
 def for_new_ticket(tracker: Tracker, id: str) -> list[Draft[Result]]:
@@ -80,6 +81,15 @@ def for_edit(tracker: Tracker, path: str, text: str, claimed: str, judge: Judge 
     bindings = on_edit(view, tracker.history_view(view), edit)
     picked = checked(bindings, edit, judge) if judge and bindings else None
     return [file_draft("", binding) for binding in (bindings if picked is None else picked)]
+
+
+def pins_for_edit(tracker: Tracker, path: str) -> list[Draft[Result]]:
+    from bd_related.answers.pins import pin_draft
+    from bd_related.team.pins import pinned_for_edit
+
+    view = tracker.view_of_copy(path)
+    pins = [] if tracker.source.is_a_strangers else pinned_for_edit(view, tracker.history_view(view), path)
+    return list(map(pin_draft, pins))
 
 
 def _new_text(view: View, written: Written) -> NewText:

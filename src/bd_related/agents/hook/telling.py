@@ -10,7 +10,14 @@ from typing import TextIO
 
 from bd_related.agents.hook.deadline import USUAL_TIMEOUT, DeadlineError, wait_for_judge
 from bd_related.agents.hook.events import Events, Place
-from bd_related.agents.hook.lookups import for_claim, for_decision, for_edit, for_first_edit, for_new_ticket
+from bd_related.agents.hook.lookups import (
+    for_claim,
+    for_decision,
+    for_edit,
+    for_first_edit,
+    for_new_ticket,
+    pins_for_edit,
+)
 from bd_related.agents.hook.options import Options
 from bd_related.agents.hook.payload import Payload
 from bd_related.agents.hook.session import Session, patient_thing
@@ -106,6 +113,9 @@ class Teller:
         offers = [*(offer for brief in briefs for offer in brief.offers), *(draft.offer for _, draft in entries)]
         told = (s for offer in offers for s in offer.statements if is_in(s, text))
         self._session.take_all([*map(_thing, told), *(_numbers_thing(brief) for brief in briefs if brief.numbers)])
+        drafts = [*(draft for brief in briefs for draft in brief.results), *(draft for _, draft in entries)]
+        bare = (draft.result for draft in drafts if draft.result.verdict and not draft.offer.statements)
+        self._session.take_all(_ruled_thing(result) for result in bare if single_line(result.title, 20)[:-1] in text)
         return text
 
     def _about_claim(self, tracker: Tracker, id: str) -> _Claim:
@@ -127,20 +137,25 @@ class Teller:
             return False
 
     def _about_edit(self, tracker: Tracker, edited: str) -> list[tuple[str, Draft[Result]]]:
-        if not tracker.source.settings().edit_hook:
-            return []
-        path = tracker.path_of(edited)
-        if not self._session.has(f"first edit {edited}"):
-            self._meetings += for_first_edit(tracker, path, self._session.claimed)
-            self._marks.append(f"first edit {edited}")
+        path, drafts = tracker.path_of(edited), list[Draft[Result]]()
+        if tracker.source.settings().edit_hook:
+            if not self._session.has(f"first edit {edited}"):
+                self._meetings += for_first_edit(tracker, path, self._session.claimed)
+                self._marks.append(f"first edit {edited}")
+            drafts = self._on_record(tracker, edited)
+        pins = pins_for_edit(tracker, path)
+        drafts = [*pins, *(draft for draft in drafts if all(draft.result.id != pin.result.id for pin in pins))]
+        return [(f"On record for {single_line(path, 80)}:", draft) for draft in drafts]
+
+    def _on_record(self, tracker: Tracker, edited: str) -> list[Draft[Result]]:
         checks = (f"check {count} of {edited}" for count in range(_MOST_CHECKS))
         judge, check = self._judge(tracker), next((thing for thing in checks if not self._session.has(thing)), None)
         if judge and check is None:
             return []
-        drafts = for_edit(tracker, path, self._payload.written, self._session.claimed, judge)
+        drafts = for_edit(tracker, tracker.path_of(edited), self._payload.written, self._session.claimed, judge)
         if judge and check and judge.replies and not drafts:
             self._marks.append(check)
-        return [(f"On record for {single_line(path, 80)}:", draft) for draft in drafts]
+        return drafts
 
     def _judge(self, tracker: Tracker) -> Borrowed | None:
         """One for the whole call, and so one span of time."""
@@ -182,13 +197,18 @@ class Teller:
         fresh = []
         for draft in drafts:
             statements = [s for s in draft.offer.statements if not self._session.has(_thing(s))]
-            if statements[:1] == list(draft.offer.statements[:1]):
+            if statements[:1] == list(draft.offer.statements[:1]) and not self._session.has(_ruled_thing(draft.result)):
                 fresh.append(draft._replace(offer=replace(draft.offer, statements=statements)))
         return fresh
 
 
 def _thing(statement: Quotable) -> str:
     return f"statement {statement.text}"
+
+
+def _ruled_thing(result: Result) -> str:
+    """A verdict on a document of which nothing is quoted."""
+    return f"verdict {result.verdict}"
 
 
 def _numbers_thing(brief: Brief) -> str:

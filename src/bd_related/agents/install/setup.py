@@ -40,6 +40,7 @@ def set_up(target: str, directory: Path, *, user: bool, memory: bool, judge: boo
         changes += [_set_up_hook(root, target, [timeout_flag(judging.timeout)], remove=False), judging.turn_on()]
     elif judge:
         changes.append(turn_judge_off(root, target) or f"The judge was not set up for {target} here.")
+        changes.append(f"The hook stays as it is; `bd-related setup {target} --remove` takes it out.")
     elif not memory:
         changes += _set_up_plainly(root, target, user=user, remove=remove)
     if not user and not remove:

@@ -19,9 +19,10 @@ _LIST = ("list", "-n", "0", "--json", "--flat", "--include-gates")  # 0.59 print
 _COMMENTS = "select issue_id, author, text, created_at from comments"
 # In the columns of a comment, so that one call brings both. A row without a time is a mark.
 _MARKS = (
-    "select id as issue_id, '' as author, concat(max(updated), ' ', count(*)) as text, null as created_at from ("
-    "select id, updated_at as updated from issues union all select issue_id, null from dependencies "
-    "union all select issue_id, null from labels) as parts group by id having max(updated) is not null"
+    "select id as issue_id, '' as author, concat(max(updated), ' ', sum(part)) as text, null as created_at from ("
+    "select id, updated_at as updated, 0 as part from issues "
+    "union all select issue_id, null, crc32(concat(type, created_at)) from dependencies "
+    "union all select issue_id, null, crc32(label) from labels) as parts group by id having max(updated) is not null"
 )
 _BUILT_IN_STATUSES = {"", "open", "in_progress", "blocked", "deferred", "closed", "pinned", "hooked", "tombstone"}
 # What only one of `list` and `export` prints, and what changes with other tickets.

@@ -46,8 +46,14 @@ def _on_disk(view: View, row: int, series: Series, files: dict[str, list[Path]],
 
 def _with_holds(view: View, row: int, series: Series, holds: list[Hold]) -> Series:
     """A hold ends when its ticket has taken a number of the series, or another ticket has taken that one."""
-    taken = [holding for holding in series.every if not holding.reserved]
-    rows = ((view.snapshot.row_of(h.ticket), h) for h in holds if not series.marks.isdisjoint(h.marks))
+    rows = [(view.snapshot.row_of(h.ticket), h) for h in holds if not series.marks.isdisjoint(h.marks)]
+    owners = {hold.value: owner for owner, hold in rows}
+    # A new file with a number that is held for another ticket has been told to give way, and ends neither hold.
+    known = {file.path for file in view.snapshot.numbered_files}
+    trespassing = [
+        h for h in series.every if h.path and h.path not in known and owners.get(h.value, h.row) != h.row >= 0
+    ]
+    taken = [holding for holding in series.every if not holding.reserved and holding not in trespassing]
     standing = [
         Holding(hold.value, hold.written, owner, -1, reserved=True, held=True)
         for owner, hold in rows

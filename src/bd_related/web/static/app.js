@@ -8,14 +8,19 @@ import { currentEntry, keepingPlace, restorePlace, savePlace } from "./place.js"
 import { reviewView } from "./review.js";
 import { searchView } from "./search.js";
 import { api, known, queryString } from "./service.js";
+import { startSteering } from "./steer.js";
+import { linked } from "./text.js";
 import { ticketView } from "./ticket.js";
+import { verdictsView } from "./verdicts.js";
 
 const [POLL_MS, POLL_PATIENCE_S] = [2000, 8];
-const VIEWS = { board: boardView, decisions: decisionsView, hierarchy: hierarchyView, review: reviewView, ticket: ticketView };
+const VIEWS = { board: boardView, decisions: decisionsView, hierarchy: hierarchyView, review: reviewView, ticket: ticketView, verdicts: verdictsView };
 const [main, live, trouble, warnings, theme, project] = ["main", "live", "trouble", "warnings", "theme", "project"].map((id) => document.getElementById(id));
 let page; // the present entry of the history: its view, parameters and data
 let revision;
 let pollError;
+let standing = []; // the warnings that every answer has, and that stand above all views
+let isLive = true;
 
 function route() {
   if (page?.arrived) savePlace(page.entry);
@@ -60,15 +65,17 @@ async function load() {
 function draw() {
   const { view, data, error, busy } = page;
   const retry = h("button", { type: "button", onclick: load }, "Try again");
-  const failure = error && h("div", { class: "notice error", role: "alert" }, h("h2", {}, "That did not work"), h("p", {}, error.message), retry);
+  const failure = error && h("div", { class: "notice error", role: "alert" }, h("h2", {}, "That did not work"), h("p", {}, linked(error.message)), retry);
   const body = data ? view.body(data) : failure || h("p", { class: "loading" }, "Loading…");
-  patch(main, h("main", {}, h("div", { class: view.width }, view.head?.(), h("div", { class: "region", "aria-busy": busy && "true" }, body))));
+  const own = (data?.warnings ?? []).filter((text) => !standing.includes(text)).map((text) => h("p", { class: "warning", role: "status" }, linked(text)));
+  patch(main, h("main", {}, h("div", { class: view.width }, view.head?.(), own, h("div", { class: "region", "aria-busy": busy && "true" }, body))));
   document.title = `${view.name?.(data) ?? view.title} · ${project.textContent}`;
   showTrouble();
 }
 
 function showTrouble() {
-  const error = pollError ?? (page.error?.trouble ? page.error : null);
+  const copy = !isLive && { trouble: "Not live", message: "bd does not answer." };
+  const error = pollError ?? (page.error?.trouble ? page.error : copy);
   live.textContent = error ? error.trouble || "Failing" : "Live";
   live.classList.toggle("offline", Boolean(error));
   trouble.textContent = error ? `${error.message} What you see may be out of date.` : "";
@@ -85,15 +92,16 @@ async function poll() {
 
 async function follow() {
   const now = await api("page/revision", {}, POLL_PATIENCE_S);
-  project.textContent = now.project;
-  keepingPlace(() => patch(warnings, h("div", {}, now.warnings.map((text) => h("p", {}, text)))));
-  const isFirst = revision === undefined;
+  [project.textContent, standing, isLive] = [now.project, now.warnings, now.is_live];
+  keepingPlace(() => patch(warnings, h("div", {}, now.warnings.map((text) => h("p", {}, linked(text))))));
+  const isFirst = !known.filters.ids;
   if (now.revision !== revision || now.may_write !== known.mayWrite) {
     const filters = await api("page/filters");
     Object.assign(known, { writes: now.writes, mayWrite: now.may_write, filters, ids: new Set(filters.ids) });
     revision = now.revision;
-    if (isFirst) keepingPlace(draw);
+    if (isFirst) keepingPlace(draw), startSteering();
     else load();
+    if (isFirst && page.error) load();
   } else if (page.error?.trouble) load();
 }
 

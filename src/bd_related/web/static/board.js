@@ -1,12 +1,12 @@
 import { h } from "./dom.js";
-import { age, choices, day, epicHeading, meta, more, notice, progress, quote, select, titleLink, words } from "./parts.js";
+import { moveTo } from "./moving.js";
+import { about, age, choices, day, epicHeading, fate, jumps, meta, more, notice, progress, quote, select, titleLink, words } from "./parts.js";
 import { api, known } from "./service.js";
-import { moveTo, steerButton } from "./steer.js";
+import { fileButton, steerButton } from "./steer.js";
 import { ticketHref } from "./text.js";
 
 const [LISTED, CARDS, LANE_CARDS] = [4, 40, 8];
 const TITLES = { ready: "Ready", blocked: "Blocked", in_progress: "In progress", on_hold: "On hold", closed: "Closed" };
-const STATUSES = { ready: "open", blocked: null, on_hold: "blocked" }; // a ticket is blocked by another, not by a drag
 const PRIORITIES = [0, 1, 2, 3, 4].map((priority) => [String(priority), `P${priority}`]);
 let dragged;
 
@@ -15,33 +15,33 @@ export function boardView(page) {
   const most = () => Number(values.n) || (values.by ? LANE_CARDS : CARDS);
   const load = () => api("page/board", { ...values, n: most() });
 
-  function column(name, { total, cards }, inLane) {
-    const status = name in STATUSES ? STATUSES[name] : name;
-    const takes = () => dragged && !cards.some((ticket) => ticket.id === dragged.id);
-    const dropping = { ondragover: (event) => takes() && event.preventDefault(), ondrop: (event) => (event.preventDefault(), takes() && moveTo(dragged, status), (dragged = null)) };
+  function column(name, { total, cards }, lane) {
+    const [here, inLane] = [{ column: name, lane }, lane !== undefined];
+    const takes = () => dragged && !cards.some((ticket) => ticket.id === dragged.ticket.id);
+    const dropping = { ondragover: (event) => takes() && event.preventDefault(), ondrop: (event) => (event.preventDefault(), takes() && moveTo(dragged.ticket, dragged.from, here), (dragged = null)) };
     return h(
       "section",
       { class: cards.length ? "column" : "column vacant", "data-key": name, "data-column": name, ...dropping },
       h("h3", {}, TITLES[name] ?? words(name), h("span", { class: "tag" }, String(total))),
-      cards.length ? h("ol", { class: "list" }, cards.map((ticket) => card(ticket, inLane))) : h("p", { class: "none" }, "None"),
+      cards.length ? h("ol", { class: "list" }, cards.map((ticket) => card(ticket, here, inLane))) : h("p", { class: "none" }, "None"),
       total > cards.length && more(`Show more (${total - cards.length})`, () => set({ n: 2 * most() })),
     );
   }
 
   /** All the ways of waiting share one stack, so that there are always four across. */
-  function grid({ ready, in_progress, closed, ...waiting }, inLane) {
+  function grid({ ready, in_progress, closed, ...waiting }, lane) {
     const stack = Object.entries(waiting).filter(([name, own]) => name === "blocked" || own.total);
     const stacks = [[["ready", ready]], stack, [["in_progress", in_progress]], [["closed", closed]]];
-    return h("div", { class: "board" }, stacks.map((own) => h("div", { class: "pile" }, own.map(([name, cards]) => column(name, cards, inLane)))));
+    return h("div", { class: "board" }, stacks.map((own) => h("div", { class: "pile" }, own.map(([name, cards]) => column(name, cards, lane)))));
   }
 
   function body({ columns, lanes }) {
     if (!lanes.length && Object.values(columns).every((own) => !own.total)) {
       return values.agent || values.label || values.priority ? notice("No ticket passes these filters") : notice("No tickets at work", "They appear here as soon as they are filed.");
     }
-    if (!lanes.length) return grid(columns, false);
+    if (!lanes.length) return [jumps(Object.entries(columns).map(([name, own]) => [`${TITLES[name] ?? words(name)} ${own.total}`, `[data-column="${CSS.escape(name)}"]`])), grid(columns)];
     return lanes.map((lane) =>
-      h("section", { class: "group lane", "data-key": lane.epic?.id ?? "" }, epicHeading(lane.epic, lane.epic && [progress(lane), steerButton(lane.epic)]), grid(lane.columns, true)),
+      h("section", { class: "group lane", "data-key": lane.epic?.id ?? "" }, epicHeading(lane.epic, lane.epic && [progress(lane), steerButton(lane.epic)]), grid(lane.columns, lane.epic?.id ?? "")),
     );
   }
 
@@ -54,6 +54,7 @@ export function boardView(page) {
       select(page, "label", "Any label", known.filters.labels),
       select(page, "priority", "Any priority", PRIORITIES),
       choices("Grouping", [["", "All"], ["epic", "By epic"]], values.by, (by) => set({ by, n: "" })),
+      fileButton(),
     );
   return { title: "Board", width: "wide", load, head, body };
 }
@@ -76,13 +77,13 @@ function aside(kind, label, tickets) {
 function timing({ status, started_at, updated_at, deferred_until }) {
   if (status === "in_progress" && started_at) return h("span", { class: "age" }, `for ${age(started_at)}`);
   if (status === "in_progress") return updated_at && h("span", { class: "age" }, `last changed ${age(updated_at)} ago`);
-  return Date.parse(deferred_until) > Date.now() && h("span", {}, "until ", day(deferred_until));
+  return deferred_until && h("span", {}, "until ", day(deferred_until));
 }
 
-const card = (ticket, inLane) =>
+const card = (ticket, from, inLane) =>
   h(
     "li",
-    { class: "card", "data-key": ticket.id, "data-id": ticket.id, draggable: "true", ondragstart: (event) => ((dragged = ticket), event.dataTransfer.setData("text/plain", ticket.id)) },
+    { class: "card", ...about(ticket), draggable: "true", ondragstart: (event) => ((dragged = { ticket, from }), event.dataTransfer.setData("text/plain", ticket.id)) },
     steerButton(ticket),
     !inLane && ticket.epic && ticket.epic.id !== ticket.id && h("div", { class: "epic" }, ticket.epic.title),
     titleLink(ticket),
@@ -91,4 +92,5 @@ const card = (ticket, inLane) =>
     aside("blockers", "Blocked by", ticket.blocked_by),
     aside("related", "Bears on it", ticket.related.filter((item) => item.confidence === "strong")),
     !inLane && quote(ticket.excerpt),
+    fate(ticket),
   );

@@ -1,11 +1,9 @@
 import { h } from "./dom.js";
-import { choices, count, epicHeading, localDay, more, notice, result, select } from "./parts.js";
+import { choices, count, dateInput, endOf, epicHeading, isDay, localDay, more, notice, result, select } from "./parts.js";
 import { api, known } from "./service.js";
 
 const PERIODS = [["1d", "24 hours"], ["7d", "7 days"], ["30d", "30 days"]];
 const [STEP, WEEK_MS] = [200, 7 * 24 * 3600 * 1000];
-const isDay = (text) => /^\d{4}-\d\d-\d\d$/.test(text);
-
 // Read once, so that "since my last visit" keeps its meaning while the page is open.
 const lastVisit = localStorage.getItem("visited");
 
@@ -17,7 +15,7 @@ export function decisionsView(page) {
   /** In date order and a step at a time, however many the reader has asked for. */
   async function load() {
     const { epic, label, open, full } = values;
-    const asked = { since: isDay(since()) ? new Date(`${since()}T00:00`).toISOString() : since(), order: "date", epic, label, open, full, n: STEP };
+    const asked = { since: isDay(since()) ? new Date(`${since()}T00:00`).toISOString() : since(), as_of: endOf(values.until), order: "date", epic, label, open, full, n: STEP };
     const offsets = Array.from({ length: Math.ceil((Number(values.n) || STEP) / STEP) }, (_, step) => step * STEP);
     const parts = await Promise.all(offsets.map((offset) => api("decisions", { ...asked, offset })));
     const decisions = parts.flatMap((part) => part.groups).flatMap((group) => group.decisions.map((decision) => ({ ...decision, epic: group.epic })));
@@ -28,7 +26,8 @@ export function decisionsView(page) {
     const { decisions, total } = found;
     if (!decisions.length) return values.epic || values.label || values.open ? notice("No decision passes these filters") : empty(found);
     const byDate = values.order === "date";
-    const groups = Map.groupBy(decisions, (decision) => (byDate ? localDay(decision.decided_at) : (decision.epic?.id ?? "")));
+    // By epic, each step has its own groups, so that what is added comes below the reader.
+    const groups = Map.groupBy(decisions, (decision, place) => (byDate ? localDay(decision.decided_at) : `${Math.floor(place / STEP)} ${decision.epic?.id ?? ""}`));
     const some = decisions.length < total ? `The latest ${decisions.length} of ` : "";
     const sections = [...groups].map(([key, own]) =>
       h("section", { class: "group", "data-key": key }, byDate ? h("h2", {}, key) : epicHeading(own[0].epic), h("ol", { class: "list" }, own.map((decision) => result(decision)))),
@@ -43,7 +42,7 @@ export function decisionsView(page) {
   function head() {
     const choose = (value) => set({ since: value, n: "" });
     const periods = choices("Period", [...PERIODS, ...(lastVisit ? [[lastVisit, "Since my last visit"]] : [])], since(), choose);
-    const date = h("input", { type: "date", "aria-label": "Since this date", value: isDay(since()) ? since() : "", onchange: (event) => choose(event.target.value) });
+    const date = [dateInput("From", since(), choose, "Since this date"), dateInput("Up to", values.until, (until) => set({ until, n: "" }))];
     const epics = known.filters.epics?.map((epic) => [epic.id, epic.title]);
     return [
       h("div", { class: "head" }, h("h1", {}, "Decisions"), periods, date),

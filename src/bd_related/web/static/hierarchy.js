@@ -1,7 +1,7 @@
 import { h, styled } from "./dom.js";
-import { choices, meta, more, notice, progress, titleLink } from "./parts.js";
+import { about, choices, meta, more, notice, progress, titleLink, verdictNote } from "./parts.js";
 import { api } from "./service.js";
-import { steerButton } from "./steer.js";
+import { fileButton, steerButton } from "./steer.js";
 
 const [STEP, DEEPEST_INDENT] = [100, 8];
 
@@ -14,7 +14,7 @@ export function hierarchyView({ values, set }) {
     const toggle = () => set({ opened: (isOpen ? opened().filter((id) => id !== node.id) : [...opened(), node.id]).join(" ") });
     const twig = node.total > 0 ? h("button", { type: "button", class: "twig quiet", "aria-expanded": String(isOpen), "aria-label": `Children of ${node.id}`, onclick: toggle }, isOpen ? "▾" : "▸") : h("span", { class: "twig" });
     const facts = meta(node, node.priority != null && node.status !== "closed" && h("span", { class: "tag" }, `P${node.priority}`), node.total > 0 && progress(node));
-    const item = h("li", { class: "node", "data-key": node.id, "data-id": node.id }, twig, h("div", { class: "about" }, titleLink(node), facts), steerButton(node));
+    const item = h("li", { class: "node", ...about(node) }, twig, h("div", { class: "about" }, titleLink(node), facts, node.verdict && verdictNote(node.verdict)), steerButton(node));
     return styled(item, "--depth", Math.min(node.depth, DEEPEST_INDENT));
   }
 
@@ -23,7 +23,7 @@ export function hierarchyView({ values, set }) {
     return [h("ol", { class: "card tree" }, nodes.map(row)), nodes.length < total && more(`Show more (${nodes.length} of ${total})`, () => set({ n: nodes.length + STEP }))];
   }
 
-  const head = () => h("div", { class: "head" }, h("h1", {}, "Hierarchy"), choices("Which", [["", "Unfinished"], ["true", "All"]], values.finished, (finished) => set({ finished })));
+  const head = () => h("div", { class: "head" }, h("h1", {}, "Hierarchy"), choices("Which", [["", "Unfinished"], ["true", "All"]], values.finished, (finished) => set({ finished })), fileButton());
   const toggleFocused = () => document.activeElement.closest(".node")?.querySelector("button.twig")?.click();
   return { title: "Hierarchy", width: "narrow", load, head, body, keys: { l: toggleFocused, h: toggleFocused } };
 }

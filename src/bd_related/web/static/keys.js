@@ -1,5 +1,8 @@
 // The keyboard.
 
+import { steer } from "./steer.js";
+import { toggle } from "./verdicts.js";
+
 const main = document.getElementById("main");
 const go = (view) => () => (location.hash = `#/${view}`);
 const visible = (elements) => [...elements].filter((element) => element.offsetParent);
@@ -38,6 +41,9 @@ export function onKey(event, own = {}) {
     h: () => moveAcross(-1),
     l: () => moveAcross(1),
     e: () => press(".steer"),
+    n: () => steer("", "create"),
+    v: go("verdicts"),
+    ...(!event.repeat && { p: () => toggle("pin"), x: () => toggle("retract"), m: () => toggle("mute") }),
     ...own,
   };
   const action = { ...upDown, ...sideways, ...(event.target.matches("input, select") ? { Escape: () => main.focus() } : letters) }[event.key];

@@ -2,6 +2,7 @@
 import { h } from "./dom.js";
 import { linked, marked, ticketHref } from "./text.js";
 
+const VERDICTS = { pin: "pinned", retract: "retracted", mute: "muted" };
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
 
 export const words = (name) => name.replaceAll("_", " ");
@@ -35,7 +36,7 @@ export const fieldName = ({ field, erased }) => words(field) + (!erased ? "" : f
 export function quote(excerpt, date = excerpt?.date) {
   if (!excerpt || excerpt.field === "title") return null;
   const text = [excerpt.more_before && "… ", marked(excerpt.text, excerpt.highlights, linked), excerpt.more_after && " …"];
-  return h("figure", { class: excerpt.commit ? "quote wrapped" : "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(date), h("span", {}, fieldName(excerpt), excerpt.commit && ` ${excerpt.commit}`)));
+  return h("figure", { class: excerpt.commit ? "quote wrapped" : "quote" }, h("blockquote", {}, text), h("figcaption", {}, day(date), h("span", {}, fieldName(excerpt), excerpt.commit && ` ${excerpt.commit}`), excerpt.author && h("span", {}, excerpt.author)));
 }
 
 export const meta = (ticket, ...more) =>
@@ -47,15 +48,29 @@ export const meta = (ticket, ...more) =>
     ticket.archived && h("span", { class: "tag", title: "It has left the tracker; only the archive has it" }, "archived"),
     ticket.confidence === "weak" && h("span", { class: "tag" }, "weak match"),
     ticket.superseded_by && h("span", { class: "tag warn" }, "superseded by ", idLink(ticket.superseded_by)),
+    ticket.stale && h("span", { class: "tag warn" }, `stale: its code was removed in ${ticket.stale.commit}`),
     more,
   );
+
+export function verdictNote({ verdict, id, by, at, because, agent }) {
+  const what = `${/^[0-9a-f]{40,}$/.test(id) ? `Commit ${id.slice(0, 7)} ` : ""}${VERDICTS[verdict]}`;
+  return h("p", { class: `verdict ${verdict}` }, h("strong", {}, what), by && ` by ${by}`, agent && `${by ? "'s" : " by an"} agent (${agent})`, at && [", ", day(at)], because && [": ", linked(because)]);
+}
+
+export const otherSide = (relation, other) => h("div", { class: "other" }, h("p", {}, `${relation} `, idLink(other.id), ` ${other.title}`), quote(other.quote));
+
+/** What has become of a document: its verdict, and the other side of each conflict. */
+export const fate = ({ verdict, conflicts = [] }) => [verdict && verdictNote(verdict), conflicts.map((other) => otherSide(other.judged ? "Conflicts with" : "May conflict with", other))];
+
+/** By these the keys know which document a card is. */
+export const about = (ticket) => ({ "data-key": ticket.id, "data-id": ticket.id, "data-verdict": ticket.verdict?.verdict });
 
 export function result(ticket, ...more) {
   const why = ticket.why?.slice(ticket.superseded_by ? 1 : 0).join(" · "); // the first names its successor
   const shared = ticket.shared_with?.length > 0 && h("details", {}, h("summary", {}, `The same reason closed ${ticket.shared_with.length} more`), linked(ticket.shared_with.join(", ")));
-  const classes = ["card", "result", ticket.confidence, ticket.superseded_by && "superseded"].filter(Boolean).join(" ");
+  const classes = ["card", "result", ticket.confidence, (ticket.superseded_by || (ticket.verdict?.verdict === "retract" && !ticket.quotes.length)) && "superseded"].filter(Boolean).join(" ");
   const quotes = ticket.quotes.map((excerpt) => quote(excerpt, excerpt.field === "comment" ? excerpt.date : ticket.decided_at));
-  return h("li", { class: classes, "data-key": ticket.id }, titleLink(ticket), quotes, meta(ticket, why && h("span", { class: "why" }, linked(why)), shared), more);
+  return h("li", { class: classes, ...about(ticket) }, titleLink(ticket), quotes, fate(ticket), meta(ticket, why && h("span", { class: "why" }, linked(why)), shared), more);
 }
 
 /** With the archived results in their places. */
@@ -77,4 +92,16 @@ export function select({ values, set }, name, any, options = []) {
   return h("select", { name, "aria-label": `Filter by ${name}`, onchange: (event) => set({ [name]: event.target.value, n: "" }) }, items);
 }
 
-export const more = (text, onclick) => h("button", { type: "button", class: "more", onclick }, text);
+export const isDay = (text) => /^\d{4}-\d\d-\d\d$/.test(text);
+/** The end of one of the reader's days, as a time; empty for none. */
+export const endOf = (day) => (isDay(day) ? new Date(`${day}T23:59:59`).toISOString() : "");
+export const dateInput = (label, value, choose, name = label) => h("label", { class: "date", "data-key": label }, label, h("input", { type: "date", "aria-label": name, value: isDay(value) ? value : "", onchange: (event) => choose(event.target.value) }));
+
+/** The focus goes to the last item above it, so that the new ones come next even when the button has gone. */
+export function more(text, onclick) {
+  const fromLast = ({ target }) => [...target.parentElement.querySelectorAll("[data-item]")].at(-1)?.focus({ preventScroll: true });
+  return h("button", { type: "button", class: "more", onclick: (event) => (fromLast(event), onclick()) }, text);
+}
+
+/** On a narrow screen, where what stood side by side is far apart. Each target is a text and a selector. */
+export const jumps = (targets) => h("div", { class: "jumps" }, targets.map(([text, selector]) => h("a", { href: location.hash, onclick: (event) => (event.preventDefault(), document.querySelector(selector)?.scrollIntoView()) }, `↓ ${text}`)));

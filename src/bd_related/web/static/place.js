@@ -38,7 +38,21 @@ export function keepingPlace(change) {
   const seen = all.map((node) => [node, node.getBoundingClientRect()]).filter(([, box]) => box.bottom > below && box.top < innerHeight);
   const inUse = ([node]) => node.contains(document.activeElement) || node.contains(getSelection().anchorNode) || node.matches(":hover");
   seen.sort((a, b) => inUse(b) - inUse(a) || a[1].top - b[1].top);
+  const refocus = focusKeeper();
   change();
+  refocus();
   const [node, box] = seen.find(([node]) => node.isConnected) ?? [];
   if (node) scrollBy(0, node.getBoundingClientRect().top - box.top);
+}
+
+/** When the focused card has moved, the focus follows it; when it has gone, the focus goes to its nearest neighbour. */
+function focusKeeper() {
+  const card = document.activeElement.closest("main li[data-key]");
+  const others = card ? [...card.parentElement.children] : [];
+  const near = others.toSorted((a, b) => Math.abs(others.indexOf(a) - others.indexOf(card) - 0.25) - Math.abs(others.indexOf(b) - others.indexOf(card) - 0.25));
+  return () => {
+    if (!card || document.activeElement !== document.body) return;
+    const items = near.map((other) => main.querySelector(`li[data-key="${CSS.escape(other.dataset.key)}"] [data-item]`));
+    (items.find(Boolean) ?? main).focus({ preventScroll: true });
+  };
 }

@@ -13,7 +13,7 @@ export function searchView(page) {
 
   async function load() {
     const { q = "", status, type, label, since } = values;
-    if (q.trim()) return { answer: await api("search", { q, status, type, label, since, n: shown() }) };
+    if (q.trim()) return api("search", { q, status, type, label, since, n: shown() }).then((answer) => ({ answer, warnings: answer.warnings }));
     if (status || type || label || since) return { latest: await api("page/latest", { status, type, label, since, n: Number(values.n) || FIRST }) };
     return { decided: (await api("decisions", { since: "1971-01-01", n: 5, order: "date" })).groups.flatMap((group) => group.decisions) };
   }

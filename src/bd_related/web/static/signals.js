@@ -19,6 +19,7 @@ const MEANINGS = {
   filed_together: "filed at the same time",
   just_worked_on: "just worked on",
   open_when_filed: "open when this was filed",
+  stale: "its code is gone",
   replaces: "replaces a better match",
 };
 

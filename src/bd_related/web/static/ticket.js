@@ -1,10 +1,11 @@
 import { h } from "./dom.js";
 import { neighbourhood } from "./neighbourhood.js";
-import { day, fieldName, meta, quote, ranked, result, titleLink } from "./parts.js";
+import { about, day, fate, fieldName, jumps, meta, quote, ranked, result, titleLink } from "./parts.js";
 import { api } from "./service.js";
 import { shares } from "./signals.js";
-import { actionsOf, canSteer, steer } from "./steer.js";
+import { actionsOf, isInTracker, steer } from "./steer.js";
 import { linkIds, markQuote, ticketHref } from "./text.js";
+import { toggle } from "./verdicts.js";
 
 const LISTED_LINKS = 12;
 
@@ -12,7 +13,7 @@ export function ticketView({ id, values }) {
   async function load() {
     const path = encodeURIComponent(id);
     const [detail, answer] = await Promise.all([api(`page/ticket/${path}`), api(`related/${path}`, { explain: true })]);
-    return { detail, answer: { ...answer, results: ranked(answer) } };
+    return { detail, warnings: answer.warnings, answer: { ...answer, results: ranked(answer) } };
   }
 
   const body = ({ detail, answer }) => h("div", { class: "ticket" }, header(detail), text(detail, values), side(answer, around(detail, answer.results)));
@@ -21,12 +22,14 @@ export function ticketView({ id, values }) {
   return { title: id, width: "medium", load, body, name, arrive };
 }
 
-function header({ ticket, priority, labels, superseded_by }) {
+function header({ ticket, priority, labels, superseded_by, verdict, stale, conflicts }) {
   const tags = [ticket.status !== "recorded" && ticket.type, priority != null && `P${priority}`, ...labels].filter(Boolean);
   const dates = [["created", ticket.created_at], ["closed", ticket.closed_at]].map(([name, time]) => time && h("span", {}, `${name} `, day(time)));
   const buttons = actionsOf(ticket).map(([action, label]) => h("button", { type: "button", class: action === "comment" && "steer", name: action, onclick: () => steer(ticket.id, action) }, label));
-  const facts = meta({ ...ticket, superseded_by }, tags.map((tag) => h("span", { class: "tag" }, tag)), dates);
-  return h("header", {}, h("h1", {}, ticket.title || ticket.id), facts, canSteer(ticket) && h("div", { class: "actions" }, buttons));
+  const facts = meta({ ...ticket, superseded_by, stale }, tags.map((tag) => h("span", { class: "tag" }, tag)), dates);
+  const mute = h("button", { type: "button", onclick: () => toggle("mute") }, verdict?.verdict === "mute" ? "Unmute" : "Mute");
+  const actions = h("div", { class: "actions" }, buttons.toSpliced(isInTracker(ticket) ? -1 : buttons.length, 0, mute));
+  return h("header", about({ ...ticket, verdict }), h("h1", {}, ticket.title || ticket.id), facts, fate({ verdict, conflicts }), actions, jumps([["Related", ".ticket > aside"]]));
 }
 
 /** The passage that led the reader here is marked, in the first section of its field that has it. */
@@ -45,11 +48,12 @@ function text({ sections }, wanted) {
   return h("article", {}, blocks.length ? blocks : h("p", { class: "none" }, "This ticket has only a title."));
 }
 
-function side({ results, also, numbers }, below) {
+function side({ results, also, numbers, more_numbers }, below) {
+  const every = numbers ? [numbers, ...more_numbers] : [];
   const items = results.map((item) => result(item, shares(item)));
   const list = items.length ? h("ol", { class: "list" }, items) : h("p", { class: "none" }, "Nothing related was found.");
-  const holders = new Set(numbers?.holders.map((holder) => holder.ticket?.id));
-  const extra = [numbers && series(numbers), ...also.filter((item) => !holders.has(item.id)).map(bearing)].filter(Boolean);
+  const holders = new Set(every.flatMap((each) => each.holders).map((holder) => holder.ticket?.id));
+  const extra = [...every.map(series), ...also.filter((item) => !holders.has(item.id)).map(bearing)];
   const parts = [[h("h2", {}, "Related"), list], extra.length > 0 && [h("h2", {}, "Also"), h("ol", { class: "list also" }, extra)]];
   const strong = (item) => item.confidence === "strong";
   const alsoLeads = !results.some(strong) && (numbers || also.some(strong));
@@ -64,11 +68,12 @@ function bearing(item) {
   return card;
 }
 
-function series({ clause: text, planned, planned_is_taken, next, holders }) {
-  const rows = holders.map(({ number, state, ticket, quote: excerpt, file }) =>
-    h("div", { class: "holder" }, h("p", {}, h("strong", {}, number), ` is ${state} `, ticket ? ["by ", titleLink(ticket)] : `by ${file}`), quote(excerpt)),
+function series({ clause: text, planned, planned_is_taken, next, held, holders }) {
+  const rows = holders.map(({ number, state, ticket, quote: excerpt, file, held: isHeld }) =>
+    h("div", { class: "holder" }, h("p", {}, h("strong", {}, number), isHeld ? " is held for " : ` is ${state} by `, ticket ? titleLink(ticket) : file), quote(excerpt)),
   );
-  const verdict = h("p", {}, planned_is_taken && h("strong", {}, `${planned} is already taken. `), `The next free number seems to be ${next}.`);
+  const gone = planned_is_taken && h("strong", {}, `${planned} is already ${holders.find((holder) => holder.number === planned)?.state ?? "taken"}. `);
+  const verdict = h("p", {}, gone, `The next free number seems to be ${next}, ${held ? "and is held" : "but is not held"} for this ticket.`);
   return h("li", { class: "card series" }, clause(text), verdict, rows);
 }
 
