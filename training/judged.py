@@ -2,6 +2,7 @@
 
 python -m training.judged FOLDER claims    found, delivered and the characters sent; no vectors
 python -m training.judged FOLDER roles     F1 for binding statements, on tickets that have one of the first labels
+python -m training.judged FOLDER memory    precision and recall of the notes from the held-back turn endings
 """
 
 import json
@@ -9,6 +10,7 @@ import random
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -16,9 +18,11 @@ from bd_related.eval import runs
 from bd_related.eval.delivery import delivery
 from bd_related.judge.prompts import Read
 from bd_related.judge.roles import Role
+from bd_related.memory.selection import selected_by_judge
 from bd_related.review.reading import read_first, unread_rows
 from bd_related.tracker import open_tracker
 from benchmarks.recorded import reply_to
+from training.roles import print_memory_scores
 from training.trackers import all_benches, checksum, table
 
 _SAMPLE = 45  # tickets of each tracker
@@ -80,5 +84,11 @@ def score_roles(folder: Path) -> None:
     print(f"{len(pairs)} statements, {labelled_so} binding, {said_so} said so: F1 {f1:.3f}; {judge.lacking} lacking")
 
 
+def score_memory(folder: Path) -> None:
+    judge = Recorded(folder)
+    print_memory_scores(partial(selected_by_judge, judge=judge))
+    print(f"{judge.lacking} replies lacking")
+
+
 if __name__ == "__main__":
-    {"claims": score_claims, "roles": score_roles}[sys.argv[2]](Path(sys.argv[1]))
+    {"claims": score_claims, "roles": score_roles, "memory": score_memory}[sys.argv[2]](Path(sys.argv[1]))

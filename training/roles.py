@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from bd_related.index.arrays import Flags, Floats
 from bd_related.judge import hashing
 from bd_related.judge.roles import WEIGHT_STEP, Role, chances_of
-from bd_related.memory.selection import selected
+from bd_related.memory.selection import Kept, selected
 from bd_related.sources.jsonl import parse_record
 from bd_related.text.passages import fields_of
 from bd_related.text.statements import Form, statements_of
@@ -23,9 +23,9 @@ from training.trackers import LABELS, TRACKERS, checksum, clone_of, git, records
 
 _BINDING = ("decision", "caveat", "open")
 # Chosen with each tracker left out in turn.
-_C, _KEEPING_C, _GROUP_VALUE = 1.0, 3.0, 2.0
+_C, _KEEPING_C, _GROUP_VALUE = 1.0, 8.0, 2.0
 _SAY = {"first": 4.0, "random": 1.0, "uncertain": 1.0, "written": 1.2}  # of each way of drawing statements
-_SAY_BESIDE_TURNS = 0.1
+_TURNS_SAY, _SAY_BESIDE_TURNS = {"long": 1.0, "short": 0.6, "more-short": 1.0}, 0.08
 
 
 class Labelled(NamedTuple):
@@ -49,28 +49,37 @@ def labelled_statements(folder: Path) -> list[Labelled]:
 
 
 def fit_roles(labelled: Sequence[Labelled]) -> NDArray[np.int8]:
-    """A column for each of the chances."""
-    turns = list(_turn_statements())
-    every = [*labelled, *turns]
-    values, buckets, starts = hashing.features_of([s.text for s in every], [s.field for s in every])
-    uses = np.bincount(buckets, minlength=hashing.BUCKETS)
-    shared = _shared_weights(uses)
-    matrix = sparse.csr_matrix((values, buckets, starts), (len(every), hashing.BUCKETS)) @ shared
-    roles, is_turn = np.array([s.role for s in every]), np.arange(len(every)) >= len(labelled)
+    """A column for each of the chances. The words of the short turn endings count among those that recur."""
+    every = [*labelled, *_turn_statements("short")]
+    roles, column = np.array([s.role for s in every]), _fitter(every)
     say, binds = np.array([_SAY.get(s.sample, 0.0) for s in every]), np.isin(roles, _BINDING)
+    columns = [
+        column(roles == "chatter", say, _C),
+        column(binds, say, _C),
+        *(column(roles == r, say * binds, _C) for r in _BINDING),
+        _fit_keeping(labelled),
+    ]
+    return np.asarray(np.clip(np.rint(np.stack(columns, axis=1) / WEIGHT_STEP), -127, 127), np.int8)
 
-    def column(truth: Flags, say: Floats, c: float = _C) -> Floats:
+
+def _fit_keeping(labelled: Sequence[Labelled]) -> Floats:
+    every = [*labelled, *(s for name in _TURNS_SAY for s in _turn_statements(name))]
+    say = np.array([_TURNS_SAY.get(s.sample, _SAY_BESIDE_TURNS) for s in every])
+    return _fitter(every)(np.isin([s.role for s in every], [*_BINDING, "keep"]), say, _KEEPING_C)
+
+
+def _fitter(every: Sequence[Labelled]) -> Callable[[Flags, Floats, float], Floats]:
+    """From the truth of these statements, the say of each, and a C, to the weights of the buckets and an intercept."""
+    values, buckets, starts = hashing.features_of([s.text for s in every], [s.field for s in every])
+    shared = _shared_weights(np.bincount(buckets, minlength=hashing.BUCKETS))
+    matrix = sparse.csr_matrix((values, buckets, starts), (len(every), hashing.BUCKETS)) @ shared
+
+    def column(truth: Flags, say: Floats, c: float) -> Floats:
         model = LogisticRegression(C=c, solver="liblinear", dual=True, tol=0.01, random_state=0)
         model.fit(matrix[say > 0], truth[say > 0], say[say > 0])
         return np.append(shared @ model.coef_[0], model.intercept_)
 
-    columns = [
-        column(roles == "chatter", say),
-        column(binds, say),
-        *(column(roles == r, say * binds) for r in _BINDING),
-    ]
-    columns.append(column(binds | (roles == "keep"), np.where(is_turn, 1, _SAY_BESIDE_TURNS), _KEEPING_C))
-    return np.asarray(np.clip(np.rint(np.stack(columns, axis=1) / WEIGHT_STEP), -127, 127), np.int8)
+    return column
 
 
 def print_role_scores(labelled: Sequence[Labelled]) -> None:
@@ -87,11 +96,11 @@ def print_role_scores(labelled: Sequence[Labelled]) -> None:
         print("{}: precision {:.3f}, recall {:.3f}, F1 {:.3f}".format(kind, *scores[:3]))
 
 
-def print_memory_scores() -> None:
-    """A note is right when it is a labelled sentence, a part of one, or one with a label such as "Cause:" in front."""
+def print_memory_scores(select: Callable[[str], list[Kept] | None] = selected) -> None:
+    """A note is right when it is a labelled sentence, a part of one, or one with what it needs in front."""
     notes = right = wanted = found = 0
     for turn in map(json.loads, (LABELS / "turns/held-back.jsonl").read_bytes().splitlines()):
-        kept = [item.note.text for item in selected(turn["text"])]
+        kept = [item.note.text for item in select(turn["text"]) or ()]
         pairs = {(note, label) for note in kept for label in turn["keep"] if note in label or label in note}
         notes, right = notes + len(kept), right + len({note for note, _ in pairs})
         wanted, found = wanted + len(turn["keep"]), found + len({label for _, label in pairs})
@@ -105,10 +114,10 @@ def _statements_in(name: str, folder: Path) -> Iterator[str]:
     return (text[statement.start : statement.end] for text in texts for statement in statements_of(text))
 
 
-def _turn_statements() -> Iterator[Labelled]:
-    for turn in map(json.loads, (LABELS / "turns/tuning.jsonl").read_bytes().splitlines()):
+def _turn_statements(name: str) -> Iterator[Labelled]:
+    for turn in map(json.loads, (LABELS / f"turns/{name}.jsonl").read_bytes().splitlines()):
         for text in (turn["text"][s.start : s.end] for s in statements_of(turn["text"]) if s.form == Form.PROSE):
-            yield Labelled("", "turn", "turn", text, "keep" * any(text in k or k in text for k in turn["keep"]))
+            yield Labelled("", name, "turn", text, "keep" * any(text in k or k in text for k in turn["keep"]))
 
 
 def _shared_weights(uses: NDArray[np.intp]) -> sparse.csr_matrix:

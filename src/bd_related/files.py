@@ -44,6 +44,15 @@ def decode(data: bytes, errors: str = "replace", *, or_windows: bool = False) ->
         return data.decode("cp1252" if or_windows and encoding.startswith("utf-8") else encoding, errors)
 
 
+def is_crlf(text: str) -> bool:
+    return 0 < text.count("\r\n") == text.count("\n")
+
+
+def encode_like(text: str, like: bytes, errors: str) -> bytes:
+    """With the encoding, the byte order mark and the line ends of what a file held before."""
+    return (text.replace("\n", "\r\n") if is_crlf(decode(like)) else text).encode(encoding_of(like), errors)
+
+
 def megabytes(size: int) -> str:
     return f"{size // 1024**2:,} MB"
 

@@ -1,5 +1,6 @@
 """`bd-related memory`."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Annotated
 
@@ -37,15 +38,18 @@ def load(
 @memory.command()
 def status(context: Context, directory: Directory = HERE, as_json: Json = False) -> None:
     """Its sizes, how often a turn left a note, and what had to be decided again."""
+    from bd_related.agents.install.health import memory_problems
     from bd_related.agents.install.setup import project_root
     from bd_related.borrowed.settings import config_folder
     from bd_related.memory import reports
     from bd_related.memory.capture import Capture
+    from bd_related.memory.folder import memory_root
     from bd_related.sources.settings import load_settings
 
-    root = project_root(directory)
+    root = memory_root(project_root(directory))
     most_lines = load_settings(root / ".beads").memory_lines
     found = reports.status_of(reports.existing_memory(root), Capture(config_folder(), root), most_lines)
+    found = replace(found, warnings=[*found.warnings, *memory_problems(project_root(directory))])
     share = "" if found.share_kept is None else f" ({found.share_kept:.0%})"
     rows = {
         "Written by": ", ".join(found.harnesses) or "no harness of yours",
@@ -65,7 +69,7 @@ def status(context: Context, directory: Directory = HERE, as_json: Json = False)
 
 @memory.command()
 def consolidate(context: Context, directory: Directory = HERE, as_json: Json = False) -> None:
-    """Merge repeats and retire what was reversed now, without waiting for the limit."""
+    """Merge repeats now, and retire the oldest notes if the long memory is over its limit."""
     from bd_related.agents.install.setup import project_root
     from bd_related.memory import consolidation, reports
     from bd_related.sources.settings import load_settings
@@ -77,4 +81,4 @@ def consolidate(context: Context, directory: Directory = HERE, as_json: Json = F
     if as_json:
         terminal(context).print_json({"retired": counts})
     else:
-        terminal(context).print("Retired: " + ", ".join(f"{count:,} {reason}" for reason, count in counts.items()))
+        terminal(context).print(f"Retired: {counts['repeats']:,} repeats, {counts['old']:,} old")

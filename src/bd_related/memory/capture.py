@@ -9,18 +9,24 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from bd_related.borrowed.command import CommandError
-from bd_related.cache import folder_name
+from bd_related.borrowed.judge import Borrowed, Work, is_on
+from bd_related.cache import folder_name, key_of
+from bd_related.caller import Caller
+from bd_related.errors import BdRelatedError
 from bd_related.files import read_state, read_text, write_state
 from bd_related.locks import in_turn, is_held
 from bd_related.memory.command import SETTINGS_FILE, selected_by_command
-from bd_related.memory.folder import Memory
-from bd_related.memory.selection import Kept, selected
+from bd_related.memory.folder import Memory, memory_root
+from bd_related.memory.keeping import keep
+from bd_related.memory.reading import without_hidden
+from bd_related.memory.selection import Kept, selected, selected_by_judge
 from bd_related.sources.settings import load_settings
+from bd_related.sources.source import Source, open_source
 from bd_related.text.harmless import single_line
 from bd_related.text.secrets import masked
 
 _TURN_CHARS = 20_000  # the end of a longer message, which is where it sums up
+_MOST_REMEMBERED = 10_000  # keys of notes, by which a deleted one is known again
 
 
 class Capture:
@@ -32,10 +38,22 @@ class Capture:
     def __init__(self, config: Path, root: Path) -> None:
         self.config, self.root = config, root.resolve()
         self.folder = config / "projects" / folder_name(str(self.root))
-        self._counts_file = self.folder / "counts.json"
+        self._counts_file, self._written_file = self.folder / "counts.json", self.folder / "written.json"
+
+    @property
+    def _memory(self) -> Memory:
+        return Memory(memory_root(self.root))
 
     def choice(self, harness: str) -> Path:
         return self.folder / f"{harness}.on"
+
+    def harnesses(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.on"))
+
+    def orphans(self) -> list[str]:
+        """The harnesses that were chosen for a project whose folder is gone."""
+        choices = self.folder.parent.glob("*/*.on")
+        return [choice.stem for choice in choices if not os.path.isdir(choice.read_bytes())]
 
     def counts(self) -> dict[str, Any]:
         return read_state(self._counts_file)
@@ -46,12 +64,13 @@ class Capture:
     def take(self, text: str, ticket: str) -> None:
         """Whatever might take a moment is left to a process of its own."""
         turn = {
-            "text": masked(text[-2 * _TURN_CHARS :])[-_TURN_CHARS:],
+            "text": masked(without_hidden(text)[-2 * _TURN_CHARS :])[-_TURN_CHARS:],
             "ticket": ticket,
             "day": date.today().isoformat(),
         }
         write_state(self.folder / f"turn-{time.time_ns():020}-{os.getpid()}.json", turn)
-        if (self.config / SETTINGS_FILE).exists() or is_held(self.folder) or is_held(Memory(self.root).folder):
+        has_model = (self.config / SETTINGS_FILE).exists() or self._judged_source() is not None
+        if has_model or is_held(self.folder) or is_held(self._memory.folder):
             import subprocess
 
             quiet = subprocess.DEVNULL
@@ -69,10 +88,14 @@ class Capture:
 
     def _write(self, text: str, ticket: str, day: str) -> None:
         found, failure = self._selected(text)
-        memory, ticket = Memory(self.root), "".join(single_line(ticket, 60).replace("]", "").split())
+        memory, ticket = self._memory, "".join(single_line(ticket, 60).replace("]", "").split())
         with memory.locked():
-            memory.keep([replace(kept, note=replace(kept.note, day=day, ticket=ticket)) for kept in found], day)
-            most_lines = load_settings(self.root / ".beads").memory_lines
+            written = read_state(self._written_file).get("keys", [])
+            if found:
+                keep(memory, [replace(k, note=replace(k.note, day=day, ticket=ticket)) for k in found], day, {*written})
+                keys = dict.fromkeys([*written, *(key_of(kept.note.wording) for kept in found)])
+                write_state(self._written_file, {"keys": list(keys)[-_MOST_REMEMBERED:]})
+            most_lines = load_settings(memory.root / ".beads").memory_lines
             if found and read_text(memory.long).count("\n") > most_lines:
                 from bd_related.memory.consolidation import consolidate
 
@@ -86,13 +109,24 @@ class Capture:
             write_state(self._counts_file, sums | {"failure": failure})
 
     def _selected(self, text: str) -> tuple[list[Kept], str]:
-        """And why the user's command did not do it, if it failed."""
-        if not (self.config / SETTINGS_FILE).exists():
-            return selected(text), ""
+        """And why the user's command or the judge did not do it, if that failed."""
         try:
-            return selected_by_command(text, self.config, self.root), ""
-        except CommandError as error:
+            if (self.config / SETTINGS_FILE).exists():
+                return selected_by_command(text, self.config, self.root), ""
+            if source := self._judged_source():
+                judge = Borrowed(source, Caller(self.root), Work.BACKGROUND)
+                picked = selected_by_judge(text, judge)
+                return selected(text) if picked is None else picked, judge.failure
+        except BdRelatedError as error:
             return selected(text), str(error)
+        return selected(text), ""
+
+    def _judged_source(self) -> Source | None:
+        """The project's tracker, if this person has turned the judge on for it."""
+        with contextlib.suppress(BdRelatedError):
+            if is_on(source := open_source(self.root, None, Caller())):
+                return source
+        return None
 
 
 if __name__ == "__main__":

@@ -9,9 +9,9 @@ from bd_related.answers.types import Answer, Report
 from bd_related.errors import BdRelatedError
 from bd_related.files import read_text
 from bd_related.memory.capture import Capture
-from bd_related.memory.consolidation import is_repeat
-from bd_related.memory.folder import Memory, notes_of
-from bd_related.sources.notes import OLD, REPEATS, Note
+from bd_related.memory.comparing import reversals_among, substance_of
+from bd_related.memory.folder import Memory, memory_root, notes_of
+from bd_related.sources.notes import MERGE_MARKER, OLD, REPEATS, Note
 from bd_related.text.harmless import single_line
 from bd_related.text.secrets import masked
 
@@ -47,7 +47,7 @@ class MemoryStatus(Report):
 
 
 def existing_memory(root: Path) -> Memory:
-    memory = Memory(root)
+    memory = Memory(memory_root(root))
     if not memory.long.is_file():
         raise BdRelatedError(f"{root} has no memory yet; `bd-related setup HARNESS --memory` starts one")
     return memory
@@ -59,42 +59,44 @@ def load(memory: Memory, budget: int) -> Loaded:
     retired = [note for path in memory.retired() for note in notes_of(path)]
     seen = {note.wording for note in (*long, *retired)}
     of_days = (note for path in memory.days() for note in reversed(notes_of(path)))
-    recent = [note for note in of_days if not note.copied and note.wording not in seen]
+    latest_said: dict[str, Note] = {}
+    for note in (note for note in of_days if not note.copied and note.wording not in seen):
+        latest_said.setdefault(note.wording, note)
+    recent = list(latest_said.values())
     too_old = {note.wording for note in retired if note.section == OLD} - {note.wording for note in long}
     room = budget - len(_PREFACE) - _RESERVED
     newest_first = sorted(long, key=lambda note: note.day or "9")[::-1]  # a person's own notes have no day, and lead
     lasting = set(_within(newest_first, max(int(_LONG_SHARE * room), room - _chars(recent))))
     latest = [replace(note, section="Latest days") for note in _within(recent, room - _chars(list(lasting)))]
     shown = [*(note for note in long if note in lasting), *reversed(latest)]
-    return _loaded(shown, len(long) + len(recent) + len(too_old), budget)
+    unmerged = (path for path in (memory.long, *memory.days()) if MERGE_MARKER.search(read_text(path)))
+    warnings = [f"{path} has the markers of a merge; both sides are read, so just delete those" for path in unmerged]
+    return replace(_loaded(_marked(shown), len(long) + len(recent) + len(too_old), budget), warnings=warnings)
 
 
 def load_found(answer: Answer, budget: int) -> Loaded:
     """`answer` is that of a search among the notes."""
-    standing = (result for result in answer.results if not result.title.startswith(("[reversed]", "[repeated]")))
+    standing = (result for result in answer.results if not result.title.startswith("[repeated]"))
     best = max((result.score for result in answer.results), default=0.0)
     notes = [
         Note("", " ".join(q.text for q in r.quotes), (r.created_at or "")[:10])
         for r in standing
         if r.quotes and r.score >= best / 2
     ]
-    return _loaded(_within(notes, budget - len(_PREFACE) - _RESERVED), len(notes), budget)
+    return _loaded(_marked(_within(notes, budget - len(_PREFACE) - _RESERVED)), len(notes), budget)
 
 
 def status_of(memory: Memory, capture: Capture, most_lines: int) -> MemoryStatus:
     long, counts = notes_of(memory.long), capture.counts()
     retired = [note for path in memory.retired() for note in notes_of(path)]
-    gone = [note for note in retired if note.section != REPEATS]
-    later = [note for note in (*long, *retired) if note.day]
-    again = (
-        note
-        for note in later
-        if any(is_repeat(old, note) and (old.day < note.day or note in long) for old in gone if old is not note)
-    )
+    newest_first = sorted((note for note in retired if note.section != REPEATS), key=lambda note: note.day)[::-1]
+    gone = {substance_of(note.text): note.day for note in newest_first}  # the first day on which it was said
+    again = [note for note in long if note.day and substance_of(note.text) in gone]
+    again += (note for note in retired if gone.get(substance_of(note.text), note.day) < note.day)
     turns, failure = counts.get("turns", 0), counts.get("failure")
     return MemoryStatus(
         folder=str(memory.folder),
-        harnesses=sorted(path.stem for path in capture.folder.glob("*.on")),
+        harnesses=capture.harnesses(),
         long_lines=read_text(memory.long).count("\n"),
         memory_lines=most_lines,
         long_notes=len(long),
@@ -110,6 +112,21 @@ def status_of(memory: Memory, capture: Capture, most_lines: int) -> MemoryStatus
         warnings=[f"your command failed at the last turn, and the default selection took over: {failure}"]
         * bool(failure),
     )
+
+
+def _marked(notes: list[Note]) -> list[Note]:
+    """A note that a later one seems to reverse says so, and has that one right below it."""
+    later = reversals_among(notes)
+    following = set(later.values())
+    marked: dict[Note, Note] = {}
+    for first in (*(note for note in notes if note not in following), *notes):
+        note: Note | None = first
+        while note and note not in marked:
+            is_above = note in later and later[note] not in marked
+            mark = f" (may be reversed by {'the next' if is_above else 'a later'} note)" if note in later else ""
+            marked[note] = replace(note, section=first.section, text=note.text + mark)
+            note = later.get(note)
+    return list(marked.values())
 
 
 def _chars(notes: Sequence[Note]) -> int:
@@ -131,7 +148,7 @@ def _loaded(notes: list[Note], total: int, budget: int) -> Loaded:
     for section, own in groupby(notes, lambda note: note.section):
         lines = [*[f"## {section}"] * bool(section), *(note.line for note in own)]
         blocks.append("\n".join(single_line(masked(line)) for line in lines))
-    rest = total - len(notes)
+    rest = max(total - len(notes), 0)
     blocks += (
         [f"{rest:,} more are left out; `bd-related search` finds them."] * bool(rest) if total else ["There are none."]
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bd_related.cache import folder_name, shared_cache
 from bd_related.errors import BdRelatedError, first_line
-from bd_related.files import decode, encoding_of, read_state, replacing, write_state
+from bd_related.files import decode, encode_like, is_crlf, read_state, replacing, write_state
 from bd_related.text.harmless import harmless
 
 Change = Callable[[str], str]
@@ -28,7 +28,7 @@ def edit(path: Path, add: Change, take_out: Change, *, remove: bool) -> str:
         changed = (take_out if remove else add)(text)
         if changed == text:
             return f"{path}: nothing to {'remove' if remove else 'change'}"
-        after = _encode(changed, before) if changed else None
+        after = encode_like(changed, before or b"", "surrogateescape") if changed else None
         kept = read_state(undo)
         untouched = before is not None and kept.get("after") == before.hex()
         if remove and untouched:
@@ -46,18 +46,9 @@ def edit(path: Path, add: Change, take_out: Change, *, remove: bool) -> str:
     return harmless("\n".join(lines), keep_tags=True)
 
 
-def _all_crlf(text: str) -> bool:
-    return 0 < text.count("\r\n") == text.count("\n")
-
-
 def _decode(data: bytes | None) -> str:
     text = decode(data or b"", "surrogateescape")
-    return text.replace("\r\n", "\n") if _all_crlf(text) else text
-
-
-def _encode(text: str, like: bytes | None) -> bytes:
-    crlf = _all_crlf(decode(like or b""))
-    return (text.replace("\n", "\r\n") if crlf else text).encode(encoding_of(like or b""), "surrogateescape")
+    return text.replace("\r\n", "\n") if is_crlf(text) else text
 
 
 def _write(path: Path, data: bytes | None) -> None:

@@ -9,23 +9,23 @@ from bd_related.borrowed.settings import config_folder
 from bd_related.errors import BdRelatedError
 from bd_related.memory.capture import Capture
 from bd_related.memory.command import PROMPT, PROMPT_FILE
-from bd_related.memory.folder import Memory
+from bd_related.memory.folder import Memory, memory_root
 
 TURN_ENDS = {"claude": "Stop", "codex": "Stop", "gemini": "AfterAgent"}
-_PERSONAL = ".claude/settings.local.json"
+PERSONAL_FILE = ".claude/settings.local.json"
 
 
 def is_on(root: Path, harness: str) -> bool:
-    return Capture(config_folder(), root).choice(harness).exists()
+    return any(Capture(config_folder(), top).choice(harness).exists() for top in (root, memory_root(root)))
 
 
 def set_up_memory(root: Path, harness: str, *, remove: bool) -> str:
     """Only Claude Code has personal settings for a project. The others get the hook in the user's own settings."""
     if harness not in TURN_ENDS:
         raise BdRelatedError(f"--memory works with {', '.join(TURN_ENDS)}, which tell a hook how a turn ended")
-    capture = Capture(config_folder(), root)
-    choice, path = capture.choice(harness), root / _PERSONAL if harness == "claude" else user_file(harness)
-    if harness == "claude" and not remove and git_says(root, "ls-files", _PERSONAL):
+    capture = Capture(config_folder(), memory_root(root))
+    choice, path = capture.choice(harness), root / PERSONAL_FILE if harness == "claude" else user_file(harness)
+    if harness == "claude" and not remove and git_says(root, "ls-files", PERSONAL_FILE):
         raise BdRelatedError(f"{path} is committed, and the memory is one person's choice; take it out of git first")
     is_used_elsewhere = harness != "claude" and any(
         other != choice for other in capture.folder.parent.glob(f"*/{choice.name}")
@@ -35,15 +35,16 @@ def set_up_memory(root: Path, harness: str, *, remove: bool) -> str:
     else:
         changes = edit_hooks(path, harness, {TURN_ENDS[harness]: ""}, ["--memory", str(capture.config)], remove=remove)
     if remove:
-        choice.unlink(missing_ok=True)
+        for each in (choice, Capture(config_folder(), root).choice(harness)):
+            each.unlink(missing_ok=True)
         return f"{changes}\nThe notes in memory/ stay."
     capture.folder.mkdir(0o700, parents=True, exist_ok=True)
-    choice.write_bytes(os.fsencode(root))
+    choice.write_bytes(os.fsencode(capture.root))
     if not (capture.config / PROMPT_FILE).exists():
         (capture.config / PROMPT_FILE).write_text(PROMPT, "utf-8")
     if harness == "claude":
         _keep_out_of_git(root)
-    with (memory := Memory(root)).locked():
+    with (memory := Memory(capture.root)).locked():
         memory.start()
     return (
         f"{changes}\nNotes go to {memory.folder}; read them before you commit them. "
@@ -55,7 +56,7 @@ def set_up_memory(root: Path, harness: str, *, remove: bool) -> str:
 def _keep_out_of_git(root: Path) -> None:
     """In this clone's own list, which is not committed either."""
     listed = git_says(root, "rev-parse", "--git-path", "info/exclude")
-    if listed and not git_says(root, "check-ignore", _PERSONAL):
+    if listed and not git_says(root, "check-ignore", PERSONAL_FILE):
         (root / listed).parent.mkdir(exist_ok=True)
         with (root / listed).open("a") as file:
-            file.write(f"\n**/{_PERSONAL}\n")
+            file.write(f"\n**/{PERSONAL_FILE}\n")
