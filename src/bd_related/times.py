@@ -1,7 +1,9 @@
 """Times as trackers store them and as people type them."""
 
+import contextlib
 import re
 import time
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 
 from bd_related.errors import BdRelatedError
@@ -18,6 +20,11 @@ _CLOCK = re.compile(
 )
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年]\s*(\d{1,2})[-/.月]\s*(\d{1,2})日?")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4})")
+_AS_TYPED = dict.fromkeys(map(ord, "‐‑‒–—−"), "-") | dict.fromkeys(map(ord, "\xa0\u202f"), " ")  # by a word processor
+_DAY_IN_TEXT = re.compile(
+    r"(?<!\d)(?:20\d\d(?:\d{4}|-\d\d-\d\d|/\d\d?/\d\d?|年\d\d?月\d\d?日)|\d\d?[./]\d\d?[./]20\d\d"
+    r"|(?:\d\d?(?:st|nd|rd|th)? [A-Z][a-z]{2,8}|[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?),? 20\d\d)(?!\d\d?(?!\d))"
+)
 _NAMED_MONTHS = [form.replace("%b", month) for form in ("%d %b %Y", "%b %d %Y") for month in ("%b", "%B")]
 
 
@@ -47,6 +54,14 @@ def parse_typed(text: str, now: float | None = None) -> float:
     if seconds is None:
         raise BdRelatedError(f"{text[:60]!r} is not a time; write 2026-03-02, 2026-03-02T14:30Z or 7d")
     return seconds
+
+
+def days_in(text: str, saved: float) -> Iterator[float]:
+    """The dates in a line of a file. Nothing was written after the file was `saved`: a later one is a deadline."""
+    for found in _DAY_IN_TEXT.findall(text.translate(_AS_TYPED)):
+        with contextlib.suppress(BdRelatedError):
+            if (time := parse_typed(re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", "", found))) < saved + DAY:
+                yield time
 
 
 def to_seconds(when: When, now: float | None = None) -> float | None:

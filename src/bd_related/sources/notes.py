@@ -18,6 +18,7 @@ DAY_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].md"
 REPEATS, REVERSED, OLD = "Repeats", "Reversed", "Old"  # the sections of a retired file
 _COPIED = " <!-- also in the long memory -->"
 _MARKS = {REPEATS: "[repeated] ", REVERSED: "[reversed] "}
+MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?: |$)", re.MULTILINE)
 _NOTE = re.compile(r"\s*(?:[-*+] +)?(?:(\d{4}-\d\d-\d\d) )?(?:\[([^\]\s]+)\] )?(.*\S)")
 
 
@@ -65,12 +66,16 @@ def format_of(text: str) -> int:
 
 
 def notes_in(text: str) -> Iterator[tuple[int, Note]]:
-    """With the number of its line, from 0. Any line but a heading or a comment is one, with those indented below it."""
+    """With the number of its line, from 0. Any line but a heading, a comment or git's is one, with those under it."""
     section = ""
     for number, line in _unwrapped(text):
         if line.startswith("#"):
             section = line.strip("# ") if line.startswith("##") else ""
-        elif not line.startswith("<!--") and (found := _NOTE.match(line.replace(_COPIED, ""))):
+        elif (
+            not line.startswith("<!--")
+            and not MERGE_MARKER.match(line)
+            and (found := _NOTE.match(line.replace(_COPIED, "")))
+        ):
             yield number, Note(section, found[3], found[1] or "", found[2] or "", _COPIED in line)
 
 

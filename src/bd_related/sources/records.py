@@ -1,6 +1,5 @@
 """Markdown files as documents: one for a decision record, and one for each section of anything else."""
 
-import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,13 +10,13 @@ from pathlib import Path, PurePosixPath
 from bd_related.document import RECORDED, SUPERSEDES, Comment, Document, Kind, Link
 from bd_related.files import read_text
 from bd_related.sources.sections import Section, sections_of, split_front_matter
-from bd_related.times import DAY, parse_stored
+from bd_related.times import days_in
 
 _OPENING = 2000  # the characters in which a record states its date and status
 _ANCHOR_CHARS, _MARK_CHARS = 80, 60
-_DAY = re.compile(r"(?<!\d)(20\d\d)(-?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d\d?(?!\d))")
 _NAMED_KEYS = (
     "title",
+    "name",
     "date",
     "status",
     "deciders",
@@ -29,7 +28,7 @@ _NAMED_KEYS = (
     "parent",
     "nav_order",
 )
-_METADATA = re.compile(rf"\W{{0,6}}(?:{'|'.join(_NAMED_KEYS[1:])})\**:|\|.*(?:status|date|---|20\d\d-)", re.IGNORECASE)
+_METADATA = re.compile(rf"\W{{0,6}}(?:{'|'.join(_NAMED_KEYS[2:])})\**:|\|.*(?:status|date|---|20\d\d-)", re.IGNORECASE)
 _ONLY_STATUS = re.compile(
     r"(?:\W*(?:accepted|proposed|draft|super[sc]ede[ds]|deprecated|rejected)\b.*\s*)+", re.IGNORECASE
 )
@@ -39,16 +38,29 @@ _WITHDRAWN = re.compile(
 _UNDECIDED = re.compile(r"^\W{0,6}(proposed|draft)\b", re.IGNORECASE | re.MULTILINE)
 _SUCCESSION = re.compile(r"(?i:\b(super[sc]eded[ _-]by|replaced by|super[sc]edes|replaces))\W{1,6}(.{1,200})")
 _OUTCOME = re.compile(
-    r"[\W\d]*(?:(?:the |final )?decision(?: outcome)?|outcome|resolution"
-    r"|entscheidung|decisión|décision|решение|决定|决策|決定)\W*",
+    r"[\W\d_]*(?:[ivx]{1,4}[.)] )?(?:(?:the|our|final|agreed|key|main|design|architectur\w+|technical|getroffene) )*"
+    r"(?:decisions?(?: outcomes?| made| taken)?|outcomes?|resolutions?|entscheidung(?:en)?|beschluss|beschlüsse"
+    r"|d[eé]cisi[oó]n(?:e?s)?|decisão|decisões|decision[ei]|beslissing(?:en)?|besluit(?:en)?|beslut(?:ning)?|päätös"
+    r"|decyzj[ae]|rozhodnutí|döntés|karar(?:lar)?|keputusan|quyết định|απόφαση|решени[ея]|рішення|القرار|החלטה|निर्णय"
+    r"|[决決]定(?:事[项項]|内容)?|[决決]策|[决決][议議]|결정(?: ?사항)?)\W*",
     re.IGNORECASE,
 )
+_GLOSS = re.compile(
+    r"[/|(（\[]| [-–—·] |(?<=[^\0-\u2fff]) (?=[A-Z])|(?<=[a-z]) (?=[^\0-\u2fff])"
+)  # between two languages
 _AROUND_OUTCOME = re.compile(
-    r"context|status|problem|options|alternatives|consequences|kontext|contexto?e?|контекст|背景", re.IGNORECASE
+    r"[ck]onte[xks]|status|stato|estado|problem|options|alternativ|conseq|konse[qk]|bağlam|bối cảnh|контекст|статус"
+    r"|背景|コンテキスト|ステータス|状[态況]|배경|맥락",
+    re.IGNORECASE,
 )
 _LINKS = re.compile(r"\W*(?:links|references|related|see also|more information)\b", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{[^}\n]* [^}\n]*\}|\[(?:option \d|justification|describe)[^\]]*\]", re.IGNORECASE)
-_TEMPLATE_NAME = re.compile(r"[\W\d_]*(?:(?:adr|madr|decision|nnnn|xxxx)[\W\d_]*)?template", re.IGNORECASE)
+_TEMPLATE_NAME = re.compile(
+    r"(?:[\W\d_]|m?adr|decisions?|record|nnn+|xxx+)*(?:template|vorlage|plantilla|шаблон|模板|テンプレート)"
+    r"(?:[\W\d_]|m?adr|decision|record|minimal|bare|short|long|full)*",
+    re.IGNORECASE,
+)
+_OPENS_WITH_A_DAY = re.compile(r"\W{0,4}20\d\d")
 _BULLET = re.compile(r"\n(?=[-*+] )")
 
 
@@ -81,7 +93,9 @@ def read_markdown(root: Path, files: Sequence[Path]) -> list[Document]:
 
 def _parts(file: _File, sections: list[Section]) -> Iterator[_Part]:
     """A decision record is an outcome's section with those beside and above it, so one file can hold several."""
-    outcomes = Counter(section.trail[:-1] for section in sections if _OUTCOME.fullmatch(section.heading))
+    if _TEMPLATE_NAME.fullmatch(PurePosixPath(file.name).stem) and any(map(_is_outcome, sections)):
+        return
+    outcomes = Counter(section.trail[:-1] for section in sections if _is_outcome(section))
     records = {trail for trail, count in outcomes.items() if count == 1 and _is_record(file, sections, trail)}
 
     def record_of(section: Section) -> tuple[str, ...] | None:
@@ -94,22 +108,34 @@ def _parts(file: _File, sections: list[Section]) -> Iterator[_Part]:
         if record is None:
             standing = _standing(file, sections if not records else own, "")
             yield _Part([d for section in own for d in _section_documents(file, section, standing)], standing)
-        elif any(_OUTCOME.fullmatch(section.heading) for section in own):
+        elif any(_is_outcome(section) for section in own):
             yield _record(file, own, record, preamble)
+
+
+def _is_outcome(section: Section) -> bool:
+    """Its heading may be numbered, or stand beside a translation or a gloss. But a file's title is none."""
+    parts = _GLOSS.split(section.heading) if section.leaf or len(section.trail) > 1 else [section.heading]
+    return len(parts) <= 2 and any(map(_OUTCOME.fullmatch, parts))
 
 
 def _is_record(file: _File, sections: list[Section], trail: tuple[str, ...]) -> bool:
     beside = [section for section in sections if section.trail[:-1] == trail and section.trail]
     opening = "\n".join(section.body for section in sections if section.trail in ((), trail))
-    return any(_AROUND_OUTCOME.search(s.heading) for s in beside) or bool(_stated("status", file, opening))
+    others = [section.heading for section in beside if not _is_outcome(section)]
+    around = [heading for heading in others if _AROUND_OUTCOME.search(heading) or _LINKS.match(heading)]
+    # "Decisions" also stands in files of notes, whose other sections deserve their own quotes.
+    is_one_of_many = len(around) < len(others) and any(_is_outcome(s) and s.heading.endswith("s") for s in beside)
+    has_context = any(map(_AROUND_OUTCOME.search, others)) and not is_one_of_many
+    return has_context or bool(_stated("status", file, opening))
 
 
 def _record(file: _File, sections: list[Section], trail: tuple[str, ...], preamble: str) -> _Part:
     """Its context and options are found, but only its outcome is ever quoted."""
-    outcome = next(s for s in sections if s.trail[:-1] == trail and _OUTCOME.fullmatch(s.heading))
+    outcome = next(s for s in sections if s.trail[:-1] == trail and _is_outcome(s))
     below = [s for s in sections if s.trail[: len(outcome.trail)] == outcome.trail]
-    text = outcome.body or next((f"{s.heading}\n\n{s.body}".strip() for s in below[1:]), "")
-    if _TEMPLATE_NAME.fullmatch(PurePosixPath(file.name).stem) or _is_form(text):
+    parts = [s for place, s in enumerate(below[1:]) if place == 0 or not _AROUND_OUTCOME.search(s.heading)]
+    text = outcome.body or "\n\n".join(f"{s.heading}\n\n{s.body}".strip() for s in parts)
+    if _is_form(text):
         return _Part([], "")
     standing = _standing(file, sections, preamble)
     rest = [s for s in sections if s is not outcome and not _LINKS.match(s.heading) and s.heading.lower() != "status"]
@@ -131,19 +157,23 @@ def _section_documents(file: _File, section: Section, standing: str) -> Iterator
         return
     document = _document(file, section, _written(file, section.trail, standing))
     items = [
-        (item, next(_days(item.partition("\n")[0], file.saved), None)) for item in _BULLET.split(f"\n{section.body}")
+        (item, next(days_in(item.partition("\n")[0], file.saved), None)) for item in _BULLET.split(f"\n{section.body}")
     ]
     dated = tuple(Comment(item[2:].strip(), "", day) for item, day in items[1:] if day)
     if len(dated) > 1:  # a log: each entry is visible from its own day
         undated = "\n".join([items[0][0], *(item for item, day in items[1:] if not day)]).strip()
         comments = tuple(sorted(dated, key=lambda comment: comment.created))
         yield replace(document, design=undated, comments=comments, created=comments[0].created, description=extra)
+    elif dated and len(items) == 2 and _OPENS_WITH_A_DAY.match(dated[0].text):  # a log with a heading for each entry
+        yield replace(
+            document, design=section.body, description=extra, created=dated[0].created, updated=dated[0].created
+        )
     else:
         yield replace(document, design=section.body, description=extra)
 
 
 def _document(file: _File, section: Section, written: float) -> Document:
-    title = file.front.get("title", "")
+    title = file.front.get("title") or file.front.get("name", "")
     headings = section.trail if not title or section.trail[:1] == (title,) else (title, *section.trail)
     anchor = re.sub(r"\W+", "-", section.heading.lower()).strip("-")[:_ANCHOR_CHARS]
     return Document(
@@ -193,15 +223,7 @@ def _stated(key: str, file: _File, opening: str) -> str:
 def _written(file: _File, trail: tuple[str, ...], standing: str) -> float:
     """The date in a heading, the stated one, or that in the file's name; else the last save."""
     places = " ".join((*trail, standing.partition("\n")[0], PurePosixPath(file.name).name))
-    return next(_days(places, file.saved), file.saved)
-
-
-def _days(text: str, saved: float) -> Iterator[float]:
-    """Nothing was written after the file was saved: a later date is a deadline or an expiry."""
-    for year, _, month, day in _DAY.findall(text):
-        with contextlib.suppress(ValueError):
-            if (time := parse_stored(f"{year}-{month}-{day}")) and time < saved + DAY:
-                yield time
+    return next(days_in(places, file.saved), file.saved)
 
 
 def _successions(parts: Sequence[_Part]) -> Iterator[tuple[int, Document]]:
