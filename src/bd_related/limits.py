@@ -7,6 +7,7 @@ NESTING = 100
 PATH_CHARS, PATHS = 4096, 50
 WRITTEN_BYTES = 60_000  # of one text from the page; bd's columns hold 65,535
 VERDICT_CHARS = 2000
+TRACKERS = 16  # that the settings name
 ID_CHARS = 500
 QUERY_CHARS = 50_000
 SEARCHES, SEARCH_CHARS = 8, 1000  # of one `ask`

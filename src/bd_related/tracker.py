@@ -5,8 +5,9 @@ A claim imports only what it needs, so the other methods import their own parts.
 
 from __future__ import annotations
 
+import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from os import PathLike
@@ -30,7 +31,7 @@ from bd_related.retrieval.ranker import rank
 from bd_related.sources.source import Source
 from bd_related.sources.state import Look
 from bd_related.sync.host import Host
-from bd_related.sync.watcher import Watcher
+from bd_related.sync.upkeep import Upkeep
 from bd_related.team.flight import Flight
 from bd_related.team.series.finding import series_asked, series_of
 from bd_related.team.series.holds import in_flight
@@ -42,10 +43,7 @@ if TYPE_CHECKING:
     from bd_related.answers.detail import Detail
     from bd_related.answers.shown import Shown
     from bd_related.answers.why_not import WhyNot
-    from bd_related.borrowed.judge import Borrowed
-    from bd_related.index.build import Progress
     from bd_related.retrieval.filters import Names
-    from bd_related.sync.status import Indexed, Status
 
 
 def open_tracker(
@@ -80,7 +78,7 @@ def open_tracker(
     return Tracker(source, name, host, start)
 
 
-class Tracker(Watcher):
+class Tracker(Upkeep):
     """Every call sees the tracker as it is then, from any thread. Public: `related`, `ask`, `search`, `file`."""
 
     def __init__(self, source: Source, model: str | None, host: Host, directory: Path) -> None:
@@ -157,9 +155,9 @@ class Tracker(Watcher):
 
         _check_count(n)
         borrowed = self.judge() if judge else None
-        view, warnings = self.view(as_of, asked=text)
-        if "commit" in map(str.lower, split_names(type)):
-            view = self._commits(view, warnings)
+        glances, (view, warnings) = self.glances(), self.view(as_of, asked=text)
+        is_for_commits = "commit" in map(str.lower, split_names(type))
+        view = self._commits(view, warnings) if is_for_commits else self.joint_view(view, glances, warnings)
         search = search_of(view, text, self.embedder(view, warnings))
         if not search.terms and not search.ids and search.closeness is None:
             warnings.append("the search has only words too common to look for; add a more telling one")
@@ -211,22 +209,6 @@ class Tracker(Watcher):
     def flight(self) -> Flight:
         return Flight(self.source.cache, self._directory if self.source.root else self.source.cache)
 
-    def has_judge(self) -> bool:
-        """Whether this person has turned it on here."""
-        from bd_related.borrowed.judge import is_on
-
-        return is_on(self.source)
-
-    def judge(self, most_seconds: Callable[[], float] = lambda: float("inf")) -> Borrowed:
-        """The user's model, for one answer. `most_seconds` is asked before each call that is really made."""
-        from bd_related.borrowed.judge import Borrowed
-
-        def before_call() -> float:
-            self._host.before_waiting()
-            return most_seconds()
-
-        return Borrowed(self.source, self._host.caller, before_call=before_call)
-
     def path_of(self, typed: str | PathLike[str]) -> str:
         from bd_related.sources.paths import path_in_project
 
@@ -246,62 +228,13 @@ class Tracker(Watcher):
     def show(self, id: str) -> Shown:
         from bd_related.answers.shown import shown_of
 
-        return shown_of(*self._find(id))
+        return shown_of(*self._find_anywhere(id))
 
-    def forget(self, ids: Sequence[str]) -> tuple[list[str], list[str]]:
-        """Returns the IDs, and warnings. A part of an ID is not enough for what cannot be undone."""
-        from bd_related.sync.forgetting import forget
-
-        return forget(self.source, self.view()[0], ids)
-
-    def news(self) -> list[str]:
-        """What is said only once, and so only where a person may read it."""
-        from bd_related.store.archive import Archive
-
-        def is_archived(id: str) -> bool:
-            snapshot = self._follower.follow(self.state)
-            return (row := snapshot.row_of(id)) >= 0 and bool(snapshot.documents["archived"][row])
-
-        return Archive(self.state.home).take_news(is_archived) if self.state.home else []
-
-    def detail(self, id: str) -> Detail:
+    def detail(self, id: str, tracker: str = "") -> Detail:
+        """`tracker` is the folder of the other tracker that it is from."""
         from bd_related.answers.detail import detail_of
 
-        return detail_of(*self._find(id))
-
-    def status(self) -> Status:
-        from bd_related.sync.judging import judge_status
-        from bd_related.sync.status import status_of
-
-        with self._lock:
-            view = self.view()[0]
-            status = status_of(view, self.state, self.source.cache, self.model, self._history())
-        judge, warnings = judge_status(view, self.source, self._host.caller)
-        return replace(status, judge=judge, warnings=status.warnings + warnings)
-
-    def index(
-        self, *, rebuild: bool = False, progress: Progress | None = None, judge: Callable[[int], None] | None = None
-    ) -> Indexed:
-        """Bring the snapshot, the vectors, the DuckDB tables and the judge's readings up to date, and wait for it.
-
-        With `judge`, the older tickets are read too, after it has been told how many they are.
-        """
-        from bd_related.index.tables import write_tables
-        from bd_related.review.reading import unread_rows
-        from bd_related.sync.judging import newly_closed, read_all
-        from bd_related.sync.status import Indexed
-        from bd_related.sync.writer import write_now
-
-        if judge:
-            self.judge().command.program()
-        embedded = write_now(self.source, self.model, rebuild=rebuild, progress=progress, then=write_tables)[0]
-        view = self.view()[0]
-        rows = unread_rows(view, 0) if judge else newly_closed(view, self.source)
-        if judge:
-            judge(len(rows))
-        unread = read_all(view, rows, self.source, self._host.caller, progress)
-        status = self.status()
-        return Indexed(**vars(replace(status, warnings=[*self.news(), *unread, *status.warnings])), embedded=embedded)
+        return detail_of(*(self._find_elsewhere(id, tracker) if tracker else self._find(id)[1:]))
 
     def _commits(self, view: View, warnings: list[str]) -> View:
         """The history in place of the tickets. A commit's hash is no ID for `bd show`, so the two are never mixed."""
@@ -310,29 +243,53 @@ class Tracker(Watcher):
         warnings.append("no commits have been read; `bd-related index` reads them, unless `commits = false` is set")
         return view
 
-    def inquire(self, id: str, as_of: When = None, *, unlinked: bool = False) -> tuple[Inquiry, list[str]]:
-        view, row, warnings = self._find(id, as_of)
+    def inquire(
+        self, id: str, as_of: When = None, *, unlinked: bool = False, alone: bool = False
+    ) -> tuple[Inquiry, list[str]]:
+        """`alone` leaves the other trackers out."""
+        glances = [] if alone else self.glances()
+        owner, view, row, warnings = self._find(id, as_of)
+        if not alone:
+            view = owner.joint_view(view, glances if owner is self else owner.glances(), warnings, row)
         return Inquiry(view, claim_of(view, row, unlinked=unlinked)), warnings
 
-    def _find(self, id: str, as_of: When = None) -> tuple[View, int, list[str]]:
+    def _find(self, id: str, as_of: When = None) -> tuple[Tracker, View, int, list[str]]:
         """An ID that is not here may be routed to another tracker, or be newer than the last look at a live bd."""
         if as_of == "claim":
-            view, row, warnings = self._find(id)
+            owner, view, row, warnings = self._find(id)
             moment, note = claim_time(view.document(row))
-            return View(view.snapshot, moment), row, [*warnings, *filter(None, [note])]
+            return owner, View(view.snapshot, moment), row, [*warnings, *filter(None, [note])]
         view, warnings = self.view(as_of, asked=id)
         try:
-            return view, resolve(view, id), warnings
+            return self, view, resolve(view, id), warnings
         except UnknownTicketError:
             other = self.source.routed(id)
             if other is None and (not self.source.live or self.state.unreachable):
                 raise
         if other is None:
             self._poll(Look.CLOSELY)
-        tracker = self._beside(other) if other else self
-        view, warnings = tracker.view(as_of, asked=id)
-        self.stale = tracker.stale
-        return view, resolve(view, id), warnings
+        owner = self._beside(other) if other else self
+        view, warnings = owner.view(as_of, asked=id)
+        self.stale = owner.stale
+        return owner, view, resolve(view, id), warnings
+
+    def _find_anywhere(self, id: str) -> tuple[View, int, list[str]]:
+        try:
+            return self._find(id)[1:]
+        except UnknownTicketError:
+            with contextlib.suppress(UnknownTicketError):
+                return self._find_elsewhere(id)
+            raise
+
+    def _find_elsewhere(self, id: str, folder: str = "") -> tuple[View, int, list[str]]:
+        """By its whole ID: in the tracker in `folder`, or else in the first named one that has it."""
+        warnings: list[str] = []
+        for part in self.joint_view(self.view()[0], self.glances(), warnings).snapshot.parts[1:]:
+            if folder in ("", part.folder) and (row := part.snapshot.row_of(id)) >= 0:
+                return View(part.snapshot), row, [f"{id} is from the tracker in {part.folder}"] * (not folder)
+        if folder and (other := self.source.routed(id)):
+            return self._beside(other)._find(id)[1:]
+        raise UnknownTicketError("; ".join([f"no ticket {id[:60]!r} in another tracker", *warnings]))
 
     def _beside(self, other: Source) -> Tracker:
         return Tracker(

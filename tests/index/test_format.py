@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from factory import ROOT, example_records, ticket
 
-from bd_related.index.snapshot import FORMAT
+from bd_related.index.snapshot_file import FORMAT
 
 DIGESTS = {17: "4fedc4171b6f8872"}
 ODD = ticket("velo-z1", "缓存 Größe C++", "```\nx = 1\n```\n## Open\n- api_key=hunter2abc in src/a_b.py", reason="Done")
@@ -18,4 +18,4 @@ def test_the_index_does_not_change_without_its_format_number(project):
     contents = [table.tobytes() for table in vars(replace(segment, statements=statements)).values()]
     contents.append((ROOT / "src/bd_related/judge/roles.npy").read_bytes())
     digest = hashlib.sha256(b"".join(contents)).hexdigest()[:16]
-    assert DIGESTS.get(FORMAT) == digest, "raise FORMAT in index/snapshot.py, and give the new number this digest"
+    assert DIGESTS.get(FORMAT) == digest, "raise FORMAT in index/snapshot_file.py, and give the new number this digest"

@@ -12,7 +12,7 @@ import pytest
 from factory import PROGRAM, Project, day, example_records, fillers, ids, ticket, wait_until
 
 from bd_related.cache import prepare
-from bd_related.index import snapshot
+from bd_related.index import snapshot_file
 from bd_related.sync import follower
 
 
@@ -142,11 +142,11 @@ def test_a_corrupt_cache_heals(example, damage):
 def test_a_cache_of_another_format_is_rebuilt(project, monkeypatch):
     project.write(ticket("t-1", "Heron"))
     with monkeypatch.context() as old_release:
-        old_release.setattr(snapshot, "FORMAT", 0)
+        old_release.setattr(snapshot_file, "FORMAT", 0)
         project.open().search("heron")
     assert (project.cache / "snapshot.bin").read_bytes().startswith(b"bdrel000")
     assert ids(project.open().search("heron")) == ["t-1"]
-    assert (project.cache / "snapshot.bin").read_bytes().startswith(b"bdrel%03d" % snapshot.FORMAT)
+    assert (project.cache / "snapshot.bin").read_bytes().startswith(b"bdrel%03d" % snapshot_file.FORMAT)
 
 
 def test_a_full_disk_still_gives_an_answer(project):

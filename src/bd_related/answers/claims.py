@@ -17,7 +17,7 @@ from bd_related.retrieval.inquiry import Inquiry
 from bd_related.retrieval.pool import Pick, led_by
 from bd_related.retrieval.ranker import PLACES, Ranked
 from bd_related.team.series.finding import Series
-from bd_related.team.unasked import Unasked
+from bd_related.team.unasked import Unasked, unasked_of
 from bd_related.text.tokens import term_spans
 
 MOST_ALSO = 2
@@ -73,12 +73,18 @@ def unasked_brief(inquiry: Inquiry, unasked: Unasked) -> Brief:
 
 
 def picked_brief(inquiry: Inquiry, picks: Sequence[Pick], series: list[Series], n: int | None = None) -> Brief:
-    """The brief of what the user's model picked. By hand there are `n` places, and the ranking fills the rest."""
-    drafter = Drafter(inquiry)
+    """The brief of what the user's model picked. By hand there are `n` places, and the ranking fills the rest.
+
+    A tracker that the model may not be shown has its say as without it.
+    """
+    drafter, shown = Drafter(inquiry), inquiry.view.for_the_judge
     drafts = [drafter.picked(pick, place) for place, pick in enumerate(picks[:n])]
-    weak = led_by(picks, inquiry.ranking(n))[len(picks) : n] if n else []
-    drafts += (drafter.result(ranked, place, None, False) for place, ranked in enumerate(weak, len(picks)))
-    return Brief(query_of(inquiry), drafts, [], [numbers_of(inquiry, each) for each in series], judged=True)
+    unshown = [] if shown.all() else [e for e in unasked_of(inquiry).entries if not shown[e.ranked.row]]
+    drafts += (drafter.unasked(*entry, among=inquiry.view.outcome) for entry in unshown)
+    rest = [r for r in led_by(picks, inquiry.ranking(n))[len(picks) :] if shown[r.row]] if n else []
+    drafts += (drafter.result(ranked, place, None, False) for place, ranked in enumerate(rest, len(drafts)))
+    numbers, is_worth_asking = [numbers_of(inquiry, each) for each in series], (inquiry.claim.in_reach & ~shown).any()
+    return Brief(query_of(inquiry), drafts[:n], [], numbers, is_worth_asking=bool(is_worth_asking), judged=True)
 
 
 def query_of(inquiry: Inquiry) -> dict[str, str]:
@@ -112,7 +118,8 @@ def _answer(brief: Brief, quoted: Iterator[Quoted | None]) -> Answer:
     """Takes the next of `quoted` for each of its tickets."""
     results = [draft.finished(next(quoted)) for draft in brief.results]
     also = [draft.finished(next(quoted)) for draft in brief.also]
-    also = [*highest_holder(next(iter(brief.numbers), None), results), *also]
+    holder = highest_holder(next(iter(brief.numbers), None), [result for result in results if not result.tracker])
+    results, also = [*results, *(a for a in also if a.tracker)], [*holder, *(a for a in also if not a.tracker)]
     answer = Answer(query=brief.query, results=[], also=also, judged=brief.judged, warnings=brief.warnings)
     return answer.with_results(results).with_series(brief.numbers)
 

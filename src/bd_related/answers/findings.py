@@ -73,11 +73,11 @@ def _reservation(answer: Answer) -> str:
 
 
 def _each_ticket_once(briefs: list[Brief]) -> list[Brief]:
-    seen = {brief.query["id"] for brief in briefs}
+    seen: set[tuple[str | None, str]] = {(None, brief.query["id"]) for brief in briefs}
     kept = []
     for brief in briefs:
-        results = [draft for draft in brief.results if draft.result.id not in seen]
-        also = [draft for draft in brief.also if draft.result.id not in seen]
-        seen |= {draft.result.id for draft in results} | {draft.result.id for draft in also}
+        results = [draft for draft in brief.results if draft.result.identity not in seen]
+        also = [draft for draft in brief.also if draft.result.identity not in seen]
+        seen |= {draft.result.identity for draft in results} | {draft.result.identity for draft in also}
         kept.append(replace(brief, results=results, also=also))
     return kept

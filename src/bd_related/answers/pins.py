@@ -22,7 +22,7 @@ def pin_draft(pinned: Pinned) -> Draft[Result]:
 
 def with_pins(brief: Brief, pins: Sequence[Pinned]) -> Brief:
     drafts = list(map(pin_draft, pins))
-    ids = {draft.result.id for draft in drafts}
-    others = [draft for draft in brief.results if draft.result.id not in ids]
-    also = [draft for draft in brief.also if draft.result.id not in ids]
+    ids = {draft.result.identity for draft in drafts}
+    others = [draft for draft in brief.results if draft.result.identity not in ids]
+    also = [draft for draft in brief.also if draft.result.identity not in ids]
     return replace(brief, results=[*drafts, *others], also=also, pins=len(drafts))

@@ -1,10 +1,11 @@
 """Answers as text for a terminal or an agent. Ticket text is quoted, kept to one line, and cannot control either."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 from textwrap import indent
 
 from bd_related.answers.types import (
@@ -75,7 +76,8 @@ def _render_claim(answer: Answer) -> str:
     matters = shown.numbers or any(result.confidence == "strong" for result in _listed([shown]))
     verdict = "" if matters else _NOTHING_CLEAR if answer.ranked or weak else _NOTHING
     lines = "\n".join(_marked_heading(result, _TITLE) + _successor(result) for result in weak)
-    parts = title, verdict, render_results(shown.ranked), render_also(shown), lines, pointer([shown])
+    also_weak = shown.with_results([*shown.ranked, *(result for result in weak if result.tracker)])
+    parts = title, verdict, render_results(shown.ranked), render_also(shown), lines, pointer([also_weak])
     return "\n\n".join(filter(None, parts))
 
 
@@ -130,7 +132,14 @@ def heading(document: Summary, width: int = FULL_TITLE) -> str:
     elif document.assignee and document.status != "closed":
         state += f", {document.assignee}"
     name, title = single_line(_name(document), _ID), single_line(document.title, width)
-    return f"{_ICONS.get(document.status, '◇')} {name}  {title} · {single_line(state, _STATE)}"
+    tracker = document.tracker if isinstance(document, Result) else None
+    origin = f" · from {single_line(os.path.basename(tracker), AUTHOR_CHARS)}" if tracker else ""
+    return f"{_ICONS.get(document.status, '◇')} {name}  {title} · {single_line(state, _STATE)}{origin}"
+
+
+def names_in(text: str) -> list[str]:
+    """Of the documents that have a heading in a text of ours. No quote has two spaces in a row."""
+    return list(dict.fromkeys(re.findall(rf"[{''.join(_ICONS.values())}◇] (\S+)  \S", text)))
 
 
 def quotations(quotes: Sequence[Excerpt]) -> Iterator[str]:
@@ -179,26 +188,39 @@ def verdict_line(ruling: Ruling) -> str:
 
 
 def pointer(answers: Sequence[Answer]) -> str:
-    """The command that shows what was cut from the first ticket that was cut; it serves for the others too."""
-    cut = ((result, q) for result in _listed(answers) for q in result.quotes if q.more_before or q.more_after)
-    for result, quote in cut:
-        if result.type != "memory":
-            return _POINTER + _command(result, quote.commit, any(other.erased for other in result.quotes))
-    return ""
+    """The command that shows what was cut from the first ticket that was cut; it serves for the others too.
+
+    Each other tracker has a command of its own.
+    """
+    own = (result for result in _listed(answers) if result.type != "memory" and not result.tracker)
+    cut = ((result, quote) for result in own for quote in result.quotes if quote.more_before or quote.more_after)
+    commands = (_command(result, quote.commit, any(q.erased for q in result.quotes)) for result, quote in cut)
+    return "\n".join([*(_POINTER + command for command in islice(commands, 1)), *_pointers_elsewhere(answers)])
 
 
 def pointer_chars(answers: Sequence[Answer], *, erased: bool) -> int:
-    """The most that `pointer` can take, whatever is quoted; `erased` says whether such text can be."""
+    """The most that quotes can add to `pointer`; `erased` says whether such text can be quoted."""
     commands = (_command(result, commit, erased) for result in _listed(answers) for commit in (None, "0" * SHORT_HASH))
     return len(f"\n\n{_POINTER}") + max(map(len, commands), default=0)
+
+
+def _pointers_elsewhere(answers: Sequence[Answer]) -> list[str]:
+    firsts = {result.tracker: result.id for result in reversed(_listed(answers)) if result.tracker}
+    return [
+        f"In full: bd-related show -C {shlex.quote(single_line(folder))} {_argument(id)}"
+        for folder, id in reversed(firsts.items())
+    ]
 
 
 def _command(result: Result, commit: str | None, erased: bool) -> str:
     if commit:
         return f"git show {commit}"
-    name = single_line(result.file or result.id, _PATH)
     program = "cat" if result.file else "bd-related show" if erased or result.archived else "bd show"
-    return f"{program} {'-- ' * name.startswith('-')}{shlex.quote(name)}"
+    return f"{program} {_argument(result.file or result.id)}"
+
+
+def _argument(name: str) -> str:
+    return "-- " * name.startswith("-") + shlex.quote(single_line(name, _PATH))
 
 
 def _listed(answers: Sequence[Answer]) -> list[Result]:

@@ -44,6 +44,7 @@ def plain_result(view: View, row: int, document: Document, score: float, why: li
         signals=None,
         quotes=[],
         folded=[],
+        tracker=view.folder_of(row),
         **vars(fate_of(view, row)),
     )
 

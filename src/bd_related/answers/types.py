@@ -100,7 +100,8 @@ class Fate:
 class Result(Fate, Summary):
     """`excerpt` is the best of the `quotes`, or else the title. `folded` are the near-copies that it stands for.
 
-    `signals` holds each signal's share of the score, when that was asked for.
+    `signals` holds each signal's share of the score, when that was asked for. `tracker` is the folder of the other
+    tracker that it is from.
     """
 
     score: float
@@ -113,6 +114,12 @@ class Result(Fate, Summary):
     signals: dict[str, float] | None
     quotes: list[Excerpt]
     folded: list[str]
+    tracker: str | None = field(default=None, kw_only=True)
+
+    @property
+    def identity(self) -> tuple[str | None, str]:
+        """Two trackers may use one ID."""
+        return self.tracker, self.id
 
 
 @dataclass(frozen=True)
@@ -123,8 +130,8 @@ class Also(Result):
 
 
 @dataclass(frozen=True)
-class Archived(Result):
-    """A result that is no longer in the tracker. `rank` is its place among all results, from 1."""
+class Apart(Result):
+    """A result that is no longer in the tracker, or is from another. `rank` is its place among all results, from 1."""
 
     rank: int
 
@@ -137,7 +144,7 @@ class Asked(Result):
 
 
 @dataclass(frozen=True)
-class ArchivedAsked(Archived):
+class ApartAsked(Apart):
     asked: str
 
 
@@ -193,7 +200,8 @@ class Answer(Report):
 
     query: dict[str, str]
     results: list[Result]
-    archived: list[Archived] = field(default_factory=list)
+    archived: list[Apart] = field(default_factory=list)
+    elsewhere: list[Apart] = field(default_factory=list)
     also: list[Also] = field(default_factory=list)
     numbers: Numbers | None = None
     more_numbers: list[Numbers] = field(default_factory=list)
@@ -203,9 +211,9 @@ class Answer(Report):
 
     @property
     def ranked(self) -> list[Result]:
-        """With the archived results in their places."""
+        """With the archived results, and those of other trackers, in their places."""
         ranked = list(self.results)
-        for result in self.archived:
+        for result in sorted([*self.archived, *self.elsewhere], key=lambda result: result.rank):
             ranked.insert(result.rank - 1, result)
         return ranked
 
@@ -217,9 +225,20 @@ class Answer(Report):
         return replace(self, numbers=series[0] if series else None, more_numbers=list(series[1:]))
 
     def with_results(self, ranked: Sequence[Result]) -> Self:
-        """The archived ones stand apart, since scripts pass `results` to `bd show`."""
-        archived = [Archived(**_shared(r), rank=rank) for rank, r in enumerate(ranked, 1) if r.archived]
-        return replace(self, results=[result for result in ranked if not result.archived], archived=archived)
+        """Those that are archived or of another tracker stand apart, since scripts pass `results` to `bd show`."""
+        apart = [
+            self._apart(result, rank) for rank, result in enumerate(ranked, 1) if result.archived or result.tracker
+        ]
+        return replace(
+            self,
+            results=[result for result in ranked if not result.archived and not result.tracker],
+            archived=[result for result in apart if not result.tracker],
+            elsewhere=[result for result in apart if result.tracker],
+        )
+
+    @staticmethod
+    def _apart(result: Result, rank: int) -> Apart:
+        return Apart(**{f.name: getattr(result, f.name) for f in fields(Result)}, rank=rank)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -227,19 +246,16 @@ class Asks(Answer):
     """The answer to an agent's own `searches` for its claim. Each result says which of them it answers."""
 
     results: list[Asked]  # type: ignore[assignment]
-    archived: list[ArchivedAsked] = field(default_factory=list)  # type: ignore[assignment]
+    archived: list[ApartAsked] = field(default_factory=list)  # type: ignore[assignment]
+    elsewhere: list[ApartAsked] = field(default_factory=list)  # type: ignore[assignment]
     searches: list[str]
 
-    def with_results(self, ranked: Sequence[Result]) -> Self:
-        archived = [ArchivedAsked(**vars(r), rank=rank) for rank, r in enumerate(ranked, 1) if r.archived]
-        return replace(self, results=[r for r in ranked if isinstance(r, Asked) and not r.archived], archived=archived)
+    @staticmethod
+    def _apart(result: Result, rank: int) -> Apart:
+        return ApartAsked(**vars(result), rank=rank)
 
     def results_of(self, search: str) -> list[Result]:
-        return [r for r in self.ranked if isinstance(r, Asked | ArchivedAsked) and r.asked == search]
-
-
-def _shared(result: Result) -> dict[str, Any]:
-    return {f.name: getattr(result, f.name) for f in fields(Result)}
+        return [r for r in self.ranked if isinstance(r, Asked | ApartAsked) and r.asked == search]
 
 
 def _plain(value: object) -> object:

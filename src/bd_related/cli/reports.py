@@ -7,53 +7,9 @@ from bd_related.answers.render import fate_lines, heading, other_side, quotation
 from bd_related.answers.review import Entry, Review
 from bd_related.answers.shown import Shown
 from bd_related.answers.why_not import Standing, WhyNot
-from bd_related.sync.judging import JudgeStatus
-from bd_related.sync.status import Indexed, Status
 from bd_related.text.harmless import harmless, quotable, single_line
-from bd_related.times import age
 
 _MOST_SIGNALS = 6
-
-
-def render_status(status: Status) -> str:
-    old = age(status.age_seconds)
-    sources = {
-        "file": f"{status.source}, written {old} ago",
-        "stream": status.source,
-        "live": f"live bd in {status.source}; some changes may lag by {old}, since the last full export",
-    }
-    waiting = status.vectors_done < status.vectors_total
-    progress = "; more are on their way" if status.writer_running else "; `bd-related index` adds the rest"
-    reasons = status.usable_close_reasons
-    archive = f"tickets that left the tracker: {status.archived:,}; tickets with erased text: {status.erased:,}"
-    archive += ". Their text is kept until `bd-related forget ID`"
-    rows = {
-        "Source": sources[status.kind],
-        "Tickets": f"{status.tickets:,} ({status.closed:,} closed, {status.in_progress:,} in progress)",
-        "Documents": f"{status.documents:,} Markdown sections and memories" if status.documents else "",
-        "Commits": f"{status.commits:,} read" if status.commits else "",
-        "Archive": archive if status.archived or status.erased else "",
-        "Index": f"{status.passages:,} passages, {status.links:,} links and mentions, in {status.cache}",
-        "Reasons": "" if reasons is None else f"{reasons:.0%} of closed tickets have a usable close reason",
-        "Model": status.model or "none (--no-vectors)",
-        "Vectors": f"{status.vectors_done:,} of {status.vectors_total:,}{progress * waiting}" if status.model else "",
-        "Judge": _judge_line(status.judge) if status.judge else "off",
-        "Resident": f"process {status.resident_pid}; `bd-related stop` ends it" if status.resident_pid else "none",
-        "Errors": f"of background work go to {status.error_log}",
-        "Embedded": f"{status.embedded:,} texts in this run" if isinstance(status, Indexed) and status.model else "",
-    }
-    table = "\n".join(f"{name:10} {single_line(value)}" for name, value in rows.items() if value)
-    return f"{table}\n\n{status.recommendation}" if status.recommendation else table
-
-
-def _judge_line(judge: JudgeStatus) -> str:
-    if judge.program is None:
-        return "cannot be used; see the warning"
-    unread = f"; {judge.unread:,} closed tickets are unread, which `bd-related index --judge` sends"
-    return (
-        f"{'on' if judge.on else 'only with --judge'}, through {judge.program}. Today: {judge.calls:,} of "
-        f"{judge.daily_calls:,} calls, {judge.characters:,} characters, {judge.failures:,} failed"
-    ) + unread * bool(judge.unread)
 
 
 def render_decisions(found: Decisions) -> str:
@@ -84,7 +40,7 @@ def render_review(found: Review, *, routine: bool, seen: bool) -> str:
         return f"Nothing {'is marked as seen' if seen else f'waits for review; {found.seen:,} marked as seen'}.{hidden}"
     entries = [entry for entry in found.entries if entry.risks or routine or seen or not found.risky]
     counts = f"{found.seen:,} seen" if seen else f"{found.total:,} not yet seen, {found.risky:,} of them with a risk"
-    blocks = [f"{counts}.{hidden} The first {len(entries):,}:", *("\n  ".join(_entry_lines(e)) for e in entries)]
+    blocks = [f"{counts}.{hidden} The first {len(entries):,}:", *("\n  ".join(entry_lines(e)) for e in entries)]
     if seen:
         return "\n\n".join([*blocks, "To take a mark away: bd-related review --undo ID..."])
     steps = ["To mark some as seen: bd-related review --done ID..."]
@@ -95,7 +51,7 @@ def render_review(found: Review, *, routine: bool, seen: bool) -> str:
     return "\n\n".join([*blocks, "\n".join(steps)])
 
 
-def _entry_lines(entry: Entry) -> Iterator[str]:
+def entry_lines(entry: Entry) -> Iterator[str]:
     yield from _decision_lines(entry)
     if entry.reverses:
         yield from other_side("earlier:", entry.reverses)

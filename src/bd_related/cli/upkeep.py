@@ -9,6 +9,7 @@ from bd_related.cli import output
 from bd_related.cli.invocation import invocation, terminal
 from bd_related.cli.options import (
     HERE,
+    Count,
     Directory,
     Json,
     Model,
@@ -56,7 +57,7 @@ def index(
 
     Queries do this by themselves in the background. After an interruption it goes on where it stopped.
     """
-    from bd_related.cli.reports import render_status
+    from bd_related.cli.state import render_status
     from bd_related.embed.models import remember_model
     from bd_related.index.cores import using_all_cores
 
@@ -80,11 +81,30 @@ def status(
     no_vectors: NoVectors = False,
     as_json: Json = False,
 ) -> None:
-    """The source and its age, counts, vectors done, the model and the resident process."""
-    from bd_related.cli.reports import render_status
+    """The tracker and its index, the hooks, the judge and the memory; and how to mend what is wrong."""
+    from bd_related.agents.install.health import with_health
+    from bd_related.cli.state import render_status
 
-    found = invocation(context).open(directory, tracker, model, no_vectors, remember=False).status()
+    opened = invocation(context).open(directory, tracker, model, no_vectors, remember=False)
+    found = with_health(opened.status(), opened.source, directory)
     terminal(context).show(found, lambda: render_status(found), as_json=as_json)
+
+
+@commands.command()
+def log(
+    context: Context,
+    id: Annotated[str | None, Argument(metavar="[ID]", help="Only for this ticket's agents, with the texts.")] = None,
+    since: Annotated[str, Option("--since", metavar="TIME", help="A date, a time or an age.")] = "7d",
+    n: Count = 20,
+    directory: Directory = HERE,
+    no_vectors: NoVectors = False,
+    as_json: Json = False,
+) -> None:
+    """What the hook told which agent, when it was silent or failed, and what became of it."""
+    from bd_related.cli.state import render_log
+
+    found = invocation(context).open(directory, None, None, no_vectors=True).log(since, n, id)
+    terminal(context).show(found, lambda: render_log(found, with_texts=id is not None), as_json=as_json)
 
 
 @commands.command()

@@ -40,17 +40,18 @@ def open_benches(
         place = (export, None) if export and export.is_dir() and goldset and goldset.is_dir() else (directory, export)
         opened = open_tracker(*place, vectors=vectors, model=model, remember=False)
         view, said = complete_view(opened, progress)
-        queries = with_whole_ids(view, labels.queries) if labels else mine(view)
+        joint = opened.joint_view(view, opened.glances(), said)
+        queries = with_whole_ids(joint, labels.queries) if labels else mine(view)
         if not queries:
             raise BdRelatedError(
                 "no ticket here names or links an earlier one, so there is nothing to mine; pass a goldset"
             )
         warnings += [*said, *(labels.warnings if labels else ())]
-        warnings += doubts_about(view, queries)
+        warnings += doubts_about(joint, queries)
         embed = cache(opened.embedder(view, warnings)) if vectors else None
         judge = None if judges is None else partial(_next_judge, opened.source, judges)
         name = export.name.removesuffix(".jsonl") if export else "workspace"
-        benches.append(Bench(name, view.snapshot, queries, embed, judge))
+        benches.append(Bench(name, joint.snapshot, queries, embed, judge))
     return benches, warnings
 
 

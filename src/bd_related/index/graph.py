@@ -1,6 +1,6 @@
 """Links and mentions between tickets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,13 +36,12 @@ class Graph:
         """Hides all that ties `row` to others, but for its place in the hierarchy."""
         return self.where((self.type == Edge.PARENT) | ((self.source != row) & (self.target != row)))
 
-    def naming(self, row: int, others: list[int]) -> "Graph":
-        """With more mentions."""
-        if not others:
+    def naming(self, mentions: Sequence[tuple[int, int]]) -> "Graph":
+        """With more mentions, each of a row that names another."""
+        if not mentions:
             return self
-        source, target = np.append(self.source, [row] * len(others)), np.append(self.target, others)
-        type, since = np.append(self.type, [Edge.MENTION] * len(others)), np.append(self.since, [0.0] * len(others))
-        return Graph(self.size, source, target, type, since)
+        more = *zip(*mentions, strict=True), [Edge.MENTION] * len(mentions), [0.0] * len(mentions)
+        return Graph(self.size, *map(np.append, (self.source, self.target, self.type, self.since), more))
 
     def reversed(self) -> "Graph":
         return replace(self, source=self.target, target=self.source)

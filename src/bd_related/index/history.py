@@ -12,7 +12,8 @@ from bd_related.cache import key_of
 from bd_related.document import RECORDED, SHORT_HASH, Commit, Document, Kind, Link
 from bd_related.index.build import MENTION, build_segments
 from bd_related.index.resolve import OTHER_ID
-from bd_related.index.snapshot import LINE, NumberedFile, Snapshot, load_snapshot, save_snapshot
+from bd_related.index.snapshot import LINE, NumberedFile, Snapshot
+from bd_related.index.snapshot_file import load_snapshot, save_snapshot
 from bd_related.index.view import View
 from bd_related.sources.state import SourceState, Stamp
 from bd_related.sources.workspace import depth_of

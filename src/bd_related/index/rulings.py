@@ -1,14 +1,14 @@
 """The verdicts that stand, each on its row of a snapshot."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from bd_related.document import SHORT_HASH, Kind
 from bd_related.index.arrays import Flags
-from bd_related.index.snapshot import Snapshot
+from bd_related.index.snapshot import Part, Snapshot
 from bd_related.sources.verdicts import Verdict
 from bd_related.text.passages import passages_of
 
@@ -50,6 +50,8 @@ class Rulings:
 
 def rulings_of(snapshot: Snapshot, until: float) -> Rulings:
     """The latest line holds, but an agent's never changes a person's. Only its own undo ends a retraction."""
+    if snapshot.parts:
+        return _joint_rulings(snapshot.parts, until)
     by_target: dict[int | str, list[Verdict]] = {}
     overruled = []
     for line in (line for line in snapshot.verdicts.lines if line.at <= until):
@@ -72,6 +74,17 @@ def rulings_of(snapshot: Snapshot, until: float) -> Rulings:
         for row in _rows_with_commit(snapshot, verdict.id):
             of_commits.setdefault(row, []).extend([verdict] * (not verdict.agent or row not in pinned))
     return Rulings(standing, overruled, of_commits)
+
+
+def _joint_rulings(parts: Sequence[Part], until: float) -> Rulings:
+    """Another tracker's verdicts keep its own documents out, but its pins put nothing in."""
+    joint, first = rulings_of(parts[0].snapshot, until), len(parts[0].snapshot.alive)
+    for part in parts[1:]:
+        theirs = rulings_of(part.snapshot, until)
+        joint.standing.extend((v, first + row) for v, row in theirs.standing if row >= 0 and v.verdict != "pin")
+        joint.of_commits.update({first + row: verdicts for row, verdicts in theirs.of_commits.items()})
+        first += len(part.snapshot.alive)
+    return joint
 
 
 def _is_touched(standing: Verdict, line: Verdict) -> bool:

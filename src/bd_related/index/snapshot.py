@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from bd_related.cache import key_of
 from bd_related.document import Document
-from bd_related.index.arrays import Flags, Ints, Keys, Table, distinct, find, joined, read_arrays, write_arrays
+from bd_related.index.arrays import Flags, Ints, Keys, Table, distinct, find, joined
 from bd_related.index.readings import NO_READINGS, Readings
 from bd_related.index.segment import NUMBER, TYPES, Segment, merge_segments, number_row
 from bd_related.index.staleness import Removal
@@ -22,8 +21,6 @@ from bd_related.text.mentions import Mentions
 from bd_related.text.numbers import Number
 from bd_related.text.passages import passages_of
 
-# Raise this whenever tokens, passages or a table change: a snapshot of any other format is built again.
-FORMAT = 19
 # One row for each line of the export, sorted by hash: the key of the ID it speaks of (0 for none), and whether it
 # read cleanly.
 LINE = np.dtype([("hash", "u8"), ("key", "u8"), ("clean", "u8")])
@@ -38,6 +35,15 @@ class NumberedFile(NamedTuple):
     ticket: str
     number: Number
     gone: bool = False  # it has since been deleted or renamed
+
+
+class Part(NamedTuple):
+    """One tracker of a joint snapshot. The project's own has no `folder`. One that no setting names was routed to."""
+
+    snapshot: "Snapshot"
+    folder: str = ""
+    is_named: bool = True
+    has_judge: bool = True
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,7 @@ class Snapshot:
     `history` is the git stamp at which commits were last joined to all tickets. `removals` are by the ID of a
     ticket whose code is gone.
     `unkept` are the entries that the archive lacked when this snapshot was made; they are not saved with it.
+    Only a joint snapshot has `parts`.
     """
 
     segments: tuple[Segment, ...]
@@ -73,6 +80,7 @@ class Snapshot:
     verdicts: Verdicts = NO_VERDICTS
     removals: Mapping[str, Removal] = field(default_factory=dict)
     unkept: tuple[Document, ...] = ()
+    parts: tuple[Part, ...] = ()
 
     @cached_property
     def documents(self) -> Table:
@@ -288,39 +296,3 @@ class Snapshot:
             whole[column][start : start + len(table)] += offset
             start += len(table)
         return whole
-
-
-def save_snapshot(snapshot: Snapshot, path: Path) -> None:
-    [segment] = snapshot.compacted().segments
-    meta = {
-        name: getattr(snapshot, name)
-        for name in (
-            "stamp",
-            "prefixes",
-            "warnings",
-            "history",
-            "numbered_files",
-            "removals",
-            "archive_warning",
-            "skipped",
-        )
-    }
-    write_arrays(path, FORMAT, meta, vars(segment) | {"lines": snapshot.lines})
-
-
-def load_snapshot(path: Path) -> Snapshot | None:
-    found = read_arrays(path, FORMAT, TYPES | {"lines": LINE})
-    if found is None:
-        return None
-    meta, arrays = found
-    lines = arrays.pop("lines")
-    alive = np.ones(len(arrays["documents"]), bool)
-    prefixes, warnings = tuple(meta["prefixes"]), tuple(meta["warnings"])
-    files = tuple(
-        NumberedFile(path, time, commit, ticket, Number(*number), gone)
-        for path, time, commit, ticket, number, gone in meta["numbered_files"]
-    )
-    stamp = Stamp(*meta["stamp"])
-    said = meta["archive_warning"], meta["skipped"]
-    snapshot = Snapshot((Segment(**arrays),), alive, lines, stamp, prefixes, warnings, meta["history"], files, *said)
-    return replace(snapshot, removals={id: Removal(*removal) for id, removal in meta["removals"].items()})

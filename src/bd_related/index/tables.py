@@ -17,7 +17,8 @@ from bd_related.files import read_state, version_of, write_state
 from bd_related.index.arrays import Keys
 from bd_related.index.build import Progress, links_of
 from bd_related.index.cores import mapped
-from bd_related.index.snapshot import FORMAT, Snapshot
+from bd_related.index.snapshot import Snapshot
+from bd_related.index.snapshot_file import FORMAT
 from bd_related.index.vectors import Vectors, load_vectors, vectors_files
 from bd_related.store.database import DUCKDB_CONFIG
 from bd_related.text.mentions import Mentions

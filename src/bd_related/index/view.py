@@ -27,7 +27,7 @@ class View:
 
     def __init__(self, snapshot: Snapshot, as_of: float | None = None, *, with_notes: bool = True) -> None:
         self.snapshot = snapshot
-        self.as_of = as_of
+        self.as_of, self.with_notes = as_of, with_notes
         self.until = _FOREVER if as_of is None else as_of
         self.size = len(snapshot.alive)
         documents = snapshot.documents
@@ -43,6 +43,9 @@ class View:
         started = self._keyed("status", IN_PROGRESS) if as_of is None else documents["started"] <= as_of
         self.in_progress: Flags = self.exists & ~self.closed & started
         self.field: Table = snapshot.passages["field"].copy()
+        sizes = [len(part.snapshot.alive) for part in snapshot.parts] or [self.size]
+        self.row_parts: Ints = np.repeat(np.arange(len(sizes)), sizes)
+        self.elsewhere: Flags = self.row_parts > 0  # the rows of other trackers
 
     def rows(self, ids: Collection[str]) -> Flags:
         found = np.zeros(self.size + 1, bool)  # an unknown ID has row -1
@@ -51,6 +54,15 @@ class View:
 
     def only(self, row: int) -> Flags:
         return np.equal(np.arange(self.size), row)
+
+    def folder_of(self, row: int) -> str | None:
+        """Of the other tracker that a row is from."""
+        return self.snapshot.parts[self.row_parts[row]].folder if self.elsewhere[row] else None
+
+    @cached_property
+    def for_the_judge(self) -> Flags:
+        """The rows that the user's model may be shown: another tracker's only if it is on there too."""
+        return np.array([part.has_judge for part in self.snapshot.parts] or [True])[self.row_parts]
 
     def has_status(self, status: str) -> Flags:
         """A tracker keeps no history of statuses, so a ticket's past one is told from its times."""

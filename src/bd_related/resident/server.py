@@ -60,6 +60,9 @@ class _ResidentHost(Host):
             raise DeclinedError
         return follower
 
+    def other_follower(self, source: Source) -> Follower:
+        return self._keeper.beside(source).follower(None)
+
     def works_in_background(self, source: Source) -> bool:
         return True
 

@@ -45,7 +45,7 @@ def checked_searches(searches: str | Sequence[str]) -> list[str]:
 def ask_of(view: View, claim: Claim, words: ClauseWords, for_claim: Floats, typed: str) -> Ask:
     """`for_claim` holds each row's score for the claim. Vectors add next to nothing to searches that a model wrote."""
     search = search_of(view, typed)
-    search = replace(search, allowed=search.allowed & claim.allowed, asked_for=search.asked_for & claim.allowed)
+    search = replace(search, allowed=search.allowed & claim.in_reach, asked_for=search.asked_for & claim.in_reach)
     plain, shares = search_candidates(view, search), statement_shares(view, search)
     in_outcome = np.flatnonzero((shares > 0) & view.outcome)
     leading = claim.allowed & (for_claim >= np.sort(for_claim[claim.allowed])[-PLACES:].min(initial=np.inf))

@@ -14,6 +14,7 @@ from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.judge.roles import Role
 from bd_related.retrieval.cosines import estimate, task_cosines
+from bd_related.retrieval.elsewhere import akin_rows, named_across, named_rows, naming_across
 from bd_related.retrieval.matches import FIELD_WEIGHTS, Matches, relative
 from bd_related.retrieval.query import Claim, Clause
 from bd_related.text.passages import Field
@@ -47,10 +48,11 @@ def claim_of(
 ) -> Claim:
     """`unlinked` leaves linked tickets out. `hide_links` keeps them but hides the links, as an evaluation does."""
     ticket, own = view.document(row), view.only(row)
-    graph = view.graph.without(row) if hide_links else view.graph.naming(row, _under_old_prefixes(view, row, ticket))
+    graph = view.graph.without(row) if hide_links else view.graph.naming(_unindexed_mentions(view, row, ticket))
     upward, ties = graph.of(Edge.PARENT), graph.where(graph.type != Edge.PARENT)
     linked = ties.linked(row)
-    allowed = view.exists & ~view.family(row) & ~view.rows(exclude) & ~(linked & unlinked)
+    tied = linked | ties.reversed().step(own)
+    allowed = in_reach = view.exists & ~view.family(row) & ~view.rows(exclude) & ~(linked & unlinked)
 
     stated = _stated(view, row, ticket)
     counts: Counter[bytes] = Counter()
@@ -62,6 +64,9 @@ def claim_of(
     counted = view.visible & (view.field != Field.COMMIT) & (view.field != Field.FILES) & (view.field != Field.METADATA)
     matches = Matches(view, view.snapshot.postings(terms), terms, counted)
     tf_idf = matches.tf_idf(term_weights)
+    if view.snapshot.parts:
+        in_reach = allowed & (tied | named_rows(view))
+        allowed = in_reach & (tied | akin_rows(view, tf_idf, in_reach))
     similarity = relative(tf_idf, allowed)
 
     begun = view.closed[row] or view.in_progress[row]
@@ -77,7 +82,8 @@ def claim_of(
         ticket=ticket,
         clauses=_clauses(view, stated, terms),
         ties=ties,
-        tied=linked | ties.reversed().step(own),
+        tied=tied,
+        in_reach=in_reach,
         siblings=upward.reversed().step(upward.step(own)),
         tf_idf=tf_idf,
         similarity=similarity,
@@ -98,11 +104,23 @@ def claim_time(ticket: Document) -> tuple[float, str]:
     return moment, f"{ticket.id} has no time of its claim; {iso(int(moment))} is an estimate"
 
 
+def _unindexed_mentions(view: View, row: int, ticket: Document) -> list[tuple[int, int]]:
+    """Each index knows only its own tracker's IDs, as they are today."""
+    named, naming = _under_old_prefixes(view, row, ticket), list[int]()
+    if view.snapshot.parts:
+        named, naming = named + named_across(view, row, ticket), list(naming_across(view, ticket))
+    return [(row, other) for other in named] + [(other, row) for other in naming]
+
+
 def _under_old_prefixes(view: View, row: int, ticket: Document) -> list[int]:
     """The earlier tickets that it names as they were called before the tracker's prefix changed."""
     text = view.snapshot.mentions.take(f"{ticket.title} {ticket.description} {ticket.design}")[0]
     rows = (other for word in OTHER_ID.findall(text) for other in renamed_rows(view, word))
-    return [other for other in rows if view.created[other] <= view.created[row] and other != row]
+    return [
+        other
+        for other in rows
+        if view.created[other] <= view.created[row] and other != row and not view.elsewhere[other]
+    ]
 
 
 def _stated(view: View, row: int, ticket: Document) -> list[_Stated]:

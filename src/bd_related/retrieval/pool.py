@@ -45,15 +45,16 @@ class _Found(NamedTuple):
 
 def picked_for_claim(inquiry: Inquiry, judge: Judge) -> list[Pick] | None:
     """None when the model gave no usable reply."""
-    view, ranking = inquiry.view, inquiry.ranking(_OF_THE_RANKING)
+    view, ranking = inquiry.view, inquiry.ranking(_OF_THE_RANKING, inquiry.view.for_the_judge)
     if not inquiry.claim.allowed.any():
         return []
     task = _shortened(inquiry.claim.text)
     if (searches := prompts.searches_for(judge, prompts.CLAIM, task)) is None:
         return None
     found = [_Found(ranked, inquiry.judged(ranked.row), _weight(place)) for place, ranked in enumerate(ranking)]
+    only = inquiry.unmuted & view.for_the_judge
     for ask in map(inquiry.ask, searches):
-        hits = rank(view, ask.candidates, _OF_A_SEARCH, inquiry.models[ASK], only=inquiry.unmuted, keep_place=False)
+        hits = rank(view, ask.candidates, _OF_A_SEARCH, inquiry.models[ASK], only=only, keep_place=False)
         for place, ranked in enumerate(hits):
             as_result = replace(ranked, score=float(inquiry.scores[ranked.row]), lift=0.0)
             found.append(_Found(as_result, inquiry.judged_for(ask, ranked.row), _SEARCH_WEIGHT * _weight(place)))
@@ -69,6 +70,7 @@ def picked_for_search(
     question = _shortened(masked(search.text)) or " ".join(search.ids)
     if (others := prompts.searches_for(judge, prompts.SEARCH, question)) is None:
         return None
+    only = only & view.for_the_judge
     ranking = rank(view, candidates, _OF_THE_RANKING, only=only)
     found = [_Found(r, judged_for_search(view, search, r.row), _weight(place)) for place, r in enumerate(ranking)]
     for other in (search_of(view, text) for text in others):

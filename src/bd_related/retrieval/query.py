@@ -39,6 +39,7 @@ class Claim(Query):
     clauses: list[Clause]  # the title is the first
     ties: Graph  # the graph without the hierarchy
     tied: Flags  # linked, or naming this ticket
+    in_reach: Flags  # of an ask: also the other trackers that have nothing on the claim itself
     siblings: Flags
     tf_idf: Floats
     similarity: Floats  # `tf_idf` from 0 to 1 for the best match

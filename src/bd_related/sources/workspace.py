@@ -168,7 +168,7 @@ def confined(workspace: Workspace, project: Path) -> Workspace:
 
 def _used_from(workspace: Workspace, folder: Path) -> Workspace:
     checkouts = checkout_of(folder), checkout_of(workspace.beads.parent)
-    code, own = (top and (_main_checkout(top) or top) for top in checkouts)
+    code, own = (top and (main_checkout(top) or top) for top in checkouts)
     return workspace if code == own else replace(workspace, code=checkouts[0] if code and not git_stamp(code) else code)
 
 
@@ -177,7 +177,7 @@ def _places_above(start: Path) -> Iterator[Path]:
     folders = [start, *start.parents]
     tops = (folder for folder in folders if (folder / ".git").exists() or (folder / _JJ_POINTER).is_file())
     checkout = next(tops, folders[-1])
-    main = _main_checkout(checkout)
+    main = main_checkout(checkout)
     for folder in folders[: folders.index(checkout) + 1]:
         own = folder / ".beads"
         # A linked worktree has its branch's copy of the export, which is not the live one.
@@ -199,7 +199,7 @@ def _redirected(beads: Path, warnings: list[str]) -> Path:
     return beads.parent / named
 
 
-def _main_checkout(folder: Path) -> Path | None:
+def main_checkout(folder: Path) -> Path | None:
     """Of a linked worktree or a secondary jj workspace. A bare repository has none, and stands for it."""
     if (folder / _JJ_POINTER).is_file():
         return (folder / ".jj" / read_text(folder / _JJ_POINTER).strip()).resolve().parent.parent

@@ -15,7 +15,8 @@ from bd_related.errors import BdRelatedError, first_line
 from bd_related.files import version_of
 from bd_related.index.arrays import Keys, contains
 from bd_related.index.readings import NO_READINGS, READINGS_FILE, load_readings
-from bd_related.index.snapshot import Snapshot, load_snapshot, save_snapshot
+from bd_related.index.snapshot import Part, Snapshot
+from bd_related.index.snapshot_file import load_snapshot, save_snapshot
 from bd_related.index.vectors import Vectors, load_vectors, vectors_path
 from bd_related.index.view import View
 from bd_related.locks import in_turn
@@ -27,6 +28,7 @@ if TYPE_CHECKING:  # a query on an unchanged tracker does not load what builds a
     from bd_related.index.history import History
 
 SNAPSHOT_FILE = "snapshot.bin"
+BUILT_AT_ONCE = 1_500_000  # bytes of an export, which take two or three seconds
 OVERLAY_LIMIT = 200  # changed documents; tokenizing more on every query would cost more than publishing once
 REWRITE_SECONDS = 10.0  # an export that has stood still for so long is complete
 _FEWEST_LOST = 3  # tickets; fewer are as likely to have been deleted
@@ -50,6 +52,7 @@ class Follower:
         self._readings, self._verdicts = NO_READINGS, NO_VERDICTS
         self._history: History | None = None
         self._views: dict[bool, View] = {}  # by whether they have the notes
+        self._joint: tuple[list[object], View] | None = None
         self.unsaved = ""
 
     @property
@@ -78,6 +81,17 @@ class Follower:
             if with_notes not in self._views:
                 self._views[with_notes] = View(snapshot, with_notes=with_notes)
             return self._views[with_notes]
+
+    def joint_view(self, view: View, others: Sequence[Part]) -> View:
+        """One of its views together with other trackers. The last is kept, as long as none of them changes."""
+        from bd_related.index.joint import joint_snapshot
+
+        made_of: list[object] = [view, *((id(part.snapshot), *part[1:]) for part in others)]
+        with self._lock:
+            if self._joint is None or self._joint[0] != made_of:
+                snapshot = joint_snapshot(view.snapshot, others)
+                self._joint = made_of, View(snapshot, view.as_of, with_notes=view.with_notes)
+            return self._joint[1]
 
     def follow(self, state: SourceState, progress: Progress | None = None) -> Snapshot:
         """The result has another export's stamp than `state` while the export is being rewritten."""

@@ -18,6 +18,7 @@ from bd_related.store.archive import Archive
 from bd_related.store.entries import identities
 from bd_related.store.faults import ArchiveError
 from bd_related.store.forgotten import Forgotten
+from bd_related.store.hook_log import forget_calls
 from bd_related.sync.failures import ERROR_LOG
 from bd_related.sync.writer import remove_drafts, write_now
 
@@ -33,7 +34,9 @@ def forget(source: Source, view: View, typed: Sequence[str]) -> tuple[list[str],
     for id in sorted(set(ids) - {ticket.id for ticket in known} - forgotten.ids):
         raise UnknownTicketError(f"give the whole ID of a ticket, such as {view.snapshot.id(resolve(view, id))}")
     keys = {key for ticket in known if ticket.id in ids for key in identities(ticket)}
-    forgotten.add(ticket for ticket in known if ticket.id in ids or not keys.isdisjoint(identities(ticket)))
+    gone = [ticket for ticket in known if ticket.id in ids or not keys.isdisjoint(identities(ticket))]
+    forgotten.add(gone)
+    forget_calls({*ids, *(ticket.id for ticket in gone)})
     remove_drafts(archive.folder, older_than=0)
     unreached = [*_cleared(source), *_cleared_elsewhere(source), *archive.warnings()]
     warnings = [f"{warning}; it may still hold this text" for warning in unreached]

@@ -20,6 +20,10 @@ class Host:
     def follower(self, source: Source, model: str | None) -> Follower:
         return Follower(source.cache, model)
 
+    def other_follower(self, source: Source) -> Follower:
+        """For another tracker than the project's own. It has no vectors, so that no model is loaded for it."""
+        return Follower(source.cache, None)
+
     def works_in_background(self, source: Source) -> bool:
         return False
 

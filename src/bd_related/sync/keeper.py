@@ -22,6 +22,7 @@ from bd_related.sources.state import Look, SourceState
 from bd_related.sync import failures, judging
 from bd_related.sync.due import ArchiveClock, Due, what_is_due
 from bd_related.sync.follower import Follower
+from bd_related.sync.others import approved_sources
 from bd_related.sync.writer import Writer, archive_now, remove_drafts
 
 _LOOK_SECONDS = 2.0
@@ -33,10 +34,14 @@ _NICENESS = 10
 
 
 class Keeper:
-    """Works with the source and the model that were last asked for. `busy` is false once nothing is left to do."""
+    """Works with the source and the model that were last asked for. `busy` is false once nothing is left to do.
 
-    def __init__(self, source: Source, model: str | None) -> None:
-        self._source, self._model = source, model
+    The keeper of another tracker has no thread. The project's own takes its steps, so one process serves them all.
+    """
+
+    def __init__(self, source: Source, model: str | None, *, is_own: bool = True) -> None:
+        self._source, self._model, self._is_own = source, model, is_own
+        self._others: dict[Path, Keeper] = {}
         self._followers: dict[str | None, Follower] = {}
         self._lock = threading.Lock()
         self._asked = threading.Event()
@@ -62,9 +67,15 @@ class Keeper:
             self._followers = dict([*self._followers.items(), (model, follower)][-_MOST_FOLLOWERS:])
             return follower
 
+    def beside(self, other: Source) -> "Keeper":
+        with self._lock:
+            return self._others.setdefault(other.cache, Keeper(other, None, is_own=False))
+
     def attend(self, source: Source, model: str | None, *, behind: bool) -> None:
         self._source, self._model, self._may_export = source, model or self._model, True
         self._asked_at = time.monotonic()
+        for other in list(self._others.values()):
+            other._may_export = True
         if behind:
             self._asked.set()
 
@@ -75,17 +86,8 @@ class Keeper:
         remove_drafts(self._source.cache)
         while True:
             self._asked.clear()
-            started, source, model = time.thread_time(), self._source, self._model
-            try:
-                self.busy = self._step(source, model)
-                failures.clear_failure(source.cache, failures.CACHE)
-            except Timeout:  # `bd-related index` is at work
-                self.busy = False
-            except (BdRelatedError, OSError) as error:
-                self.busy = False
-                if isinstance(error, ModelError | OSError):  # a query reports what is wrong with the tracker
-                    job = model if model and isinstance(error, ModelError) else failures.CACHE
-                    failures.note_failure(source.cache, job, first_line(error))
+            started = time.thread_time()
+            self.busy = sum(keeper.step() for keeper in (self, *self._named_keepers())) > 0
             if not self.busy:
                 self._asked.wait(max(_LOOK_SECONDS, _IDLE_SHARE * (time.thread_time() - started)))
             for _ in range(_MOST_PAUSES):
@@ -93,8 +95,28 @@ class Keeper:
                 if not self._calls:
                     break
 
-    def _step(self, source: Source, model: str | None) -> bool:
+    def step(self) -> bool:
         """Whether it did anything."""
+        source, model = self._source, self._model
+        try:
+            is_busy = self._step(source, model)
+        except Timeout:  # `bd-related index` is at work
+            return False
+        except (BdRelatedError, OSError) as error:
+            if isinstance(error, ModelError | OSError):  # a query reports what is wrong with the tracker
+                job = model if model and isinstance(error, ModelError) else failures.CACHE
+                failures.note_failure(source.cache, job, first_line(error))
+            return False
+        failures.clear_failure(source.cache, failures.CACHE)
+        return is_busy
+
+    def _named_keepers(self) -> list["Keeper"]:
+        try:
+            return list(map(self.beside, approved_sources(self._source)))
+        except (BdRelatedError, OSError):  # which a query reports
+            return []
+
+    def _step(self, source: Source, model: str | None) -> bool:
         state, follower = self._state(source), self.follower(model)
         view = follower.view(state)
         snapshot = view.snapshot
@@ -103,11 +125,11 @@ class Keeper:
             self._archive.written = time.monotonic()
             archive_now(snapshot, state, source.cache)
             return True
-        if not (due.commits or due.publishing) and self._reads(view, source):
+        if not (due.commits or due.publishing) and self._is_own and self._reads(view, source):
             return True
         if not (due.commits or due.publishing or due.vectors):
             self._writer = None  # with the model's memory
-            return self._warm(view)
+            return self._is_own and self._warm(view)
         if self._writer is None or self._writer[0] is not follower:
             self._writer = follower, Writer(follower, 1)
         with FileLock(source.cache / WRITER_LOCK, timeout=0):

@@ -2,7 +2,7 @@
 
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -28,11 +28,23 @@ _OTHER = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class HookStatus:
+    """A hook that is installed in a `file`, or else one that has run from where we do not look, as a plugin's."""
+
+    harness: str
+    file: str | None
+    command: str | None
+    command_exists: bool
+    last_run: str | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Status(Report):
     """`age_seconds` is the age of the file; for a live tracker, how far new edges and deletions can lag.
 
     `archived` counts the tickets that only the archive has, and `erased` those with text that only it has.
+    `trackers` are the others that are read. `memory` names the harnesses that write it for this person.
     """
 
     source: str
@@ -58,6 +70,9 @@ class Status(Report):
     error_log: str
     recommendation: str | None
     judge: JudgeStatus | None = None
+    trackers: list[str] = field(default_factory=list)
+    hooks: list[HookStatus] | None = None
+    memory: list[str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

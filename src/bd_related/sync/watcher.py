@@ -10,11 +10,13 @@ from bd_related.cache import prepare
 from bd_related.errors import BdRelatedError
 from bd_related.index.view import View
 from bd_related.locks import is_held
-from bd_related.sources.source import Source
+from bd_related.sources.source import Source, WorkspaceSource
 from bd_related.sources.state import Look, SourceState
 from bd_related.sync import failures
 from bd_related.sync.due import what_is_due
+from bd_related.sync.follower import BUILT_AT_ONCE
 from bd_related.sync.host import Host
+from bd_related.sync.others import Glance, Others
 from bd_related.times import When, to_seconds
 
 if TYPE_CHECKING:
@@ -22,8 +24,7 @@ if TYPE_CHECKING:
     from bd_related.index.snapshot import Snapshot
     from bd_related.retrieval.search import Embed
 
-_BUILT_AT_ONCE = 1_500_000  # bytes of an export, which take two or three seconds
-_SHARE_AFTER_BD = 0.25  # of that, since a live bd has used up some of the caller's time
+_SHARE_AFTER_BD = 0.25  # of what is built at once, since a live bd has used up some of the caller's time
 _REST = 10  # times as long as a look took, before one that nobody asked for
 _WORTH_SAYING = 0.9  # the share of vectors done; after a change a few are always on their way
 _REWRITING = (
@@ -35,15 +36,17 @@ class Watcher:
     """Every view shows the source as it is then. Safe to share between threads.
 
     `model` is None for words and graph alone. A live bd gets a `look` at most once in `bd_interval` seconds.
-    `stale` is what the warnings of the last view said of an old or partial copy.
+    `stale` is what the warnings of the last view said of an old or partial copy, and `unreached` what those of the last
+    joint view said of other trackers.
     """
 
     def __init__(self, source: Source, model: str | None, host: Host) -> None:
         self.source = source
         self.model = model
         self.look, self.bd_interval = Look.FOR_CHANGES, 0.0
-        self.stale = ""
+        self.stale, self.unreached = "", list[str]()
         self._host = host
+        self._others = Others(source.workspace, host) if isinstance(source, WorkspaceSource) else None
         self._follower = host.follower(source, model)
         self._lock = threading.RLock()
         self._state: SourceState | None = None
@@ -71,6 +74,22 @@ class Watcher:
             self.stale = rewriting or state.stale
             remarks = filter(None, [snapshot.archive_warning, rewriting, note])
             return view, [*state.warnings, *snapshot.warnings, *snapshot.verdicts.warnings, *remarks]
+
+    def glances(self) -> list[Glance]:
+        """Starts the looks at the other trackers, which go on beside the one at this."""
+        return self._others.named() if self._others else []
+
+    def joint_view(self, view: View, glances: list[Glance], warnings: list[str], claimed: int = -1) -> View:
+        """With the other trackers, and those that the ticket in the row `claimed` leads to by a route."""
+        if self._others is None:
+            return view
+        routed = self._others.routed(view.document(claimed), glances) if claimed >= 0 else []
+        with self._lock:
+            parts, self.unreached = self._others.parts([*glances, *routed])
+            warnings += self.unreached
+            if self._others.is_behind:
+                self._host.attend(self.source, self.model, behind=True)
+        return self._follower.joint_view(view, parts) if parts else view
 
     def view_of_copy(self, asked: str) -> View:
         """Without asking a live bd, now or later."""
@@ -130,7 +149,7 @@ class Watcher:
             return None
         self._host.attend(self.source, self.model, behind=True)
         export = self.state.read_export()
-        most = _BUILT_AT_ONCE * (_SHARE_AFTER_BD if self.source.live else 1)
+        most = BUILT_AT_ONCE * (_SHARE_AFTER_BD if self.source.live else 1)
         if sum(map(len, export.lines)) <= most or not prepare(self.source.cache):
             return None
         from bd_related.sync.first_look import first_look

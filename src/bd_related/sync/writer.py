@@ -22,7 +22,8 @@ from bd_related.index.build import Progress
 from bd_related.index.changes import rejoined
 from bd_related.index.history import read_history
 from bd_related.index.readings import READINGS_FILE
-from bd_related.index.snapshot import Snapshot, save_snapshot
+from bd_related.index.snapshot import Snapshot
+from bd_related.index.snapshot_file import save_snapshot
 from bd_related.index.vectors import Matrix, Vectors, save_vectors, vectors_path
 from bd_related.locks import RESIDENT_LOCK, WRITER_LOCK
 from bd_related.sources.beads.client import BdError, BdMissingError

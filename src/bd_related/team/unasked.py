@@ -69,7 +69,8 @@ def _is_likely_to_matter(inquiry: Inquiry, ranked: Ranked, outcome: Judged, *, i
 def _why_in_the_way(inquiry: Inquiry, row: int, *, is_first: bool) -> str:
     if not of_one_plan(inquiry)[row] and is_same_work(inquiry, row):
         return "may be the same work"
-    if not inquiry.view.in_progress[row] or have_one_assignee(inquiry.claim.ticket, inquiry.view.document(row)):
+    view = inquiry.view
+    if not view.in_progress[row] or view.elsewhere[row] or have_one_assignee(inquiry.claim.ticket, view.document(row)):
         return ""
-    shared = [why for _, _, why in collisions_among(inquiry.view, [inquiry.claim.row, row])]
+    shared = [why for _, _, why in collisions_among(view, [inquiry.claim.row, row])]
     return ": ".join(["may collide", *shared]) if shared or is_first else ""

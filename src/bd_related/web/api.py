@@ -10,6 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from bd_related import __version__
+from bd_related.agents.install.health import with_health
 from bd_related.answers.decisions import Decisions, Listing, Order
 from bd_related.answers.types import Answer, Asks
 from bd_related.errors import BdRelatedError, UnknownTicketError
@@ -85,7 +86,7 @@ def create_app(
     @app.get("/api/status")
     def status() -> Status:
         """The source, its counts and its vectors."""
-        return tracker.status()
+        return with_health(tracker.status(), tracker.source, tracker.source.root or Path())
 
     add_page_routes(app, tracker, writes=bool(write_token))
     if write_token:

@@ -10,6 +10,7 @@ from bd_related import oversight
 from bd_related.answers.board import Board, Selection, board_of
 from bd_related.answers.detail import Detail
 from bd_related.answers.hierarchy import Tree, tree_of
+from bd_related.answers.log import Logged, calls_for, logged
 from bd_related.answers.overview import Filters, Listed, filters_of, latest_of, revision_of
 from bd_related.answers.review import Period, Review
 from bd_related.answers.verdicts import VerdictList, verdicts_of
@@ -18,6 +19,7 @@ from bd_related.index.readings import READINGS_FILE
 from bd_related.retrieval.filters import passing
 from bd_related.sources.verdicts import VERDICTS_FILE
 from bd_related.store.archive import Archive
+from bd_related.store.hook_log import calls_of
 from bd_related.store.marks import MARKS_FILE
 from bd_related.team.flight import FLIGHT_FILE
 from bd_related.times import to_seconds
@@ -43,10 +45,15 @@ class Revision:
 
 def add_page_routes(app: FastAPI, tracker: Tracker, *, writes: bool) -> None:
     @app.get("/api/page/ticket/{id:path}", tags=["page"])
-    def ticket(id: str, fresh: bool = False) -> Detail:
+    def ticket(id: str, fresh: bool = False, elsewhere: str = "") -> Detail:
         if fresh:  # the person is about to change it
             tracker.fresh_view()
-        return tracker.detail(id)
+        return tracker.detail(id, elsewhere)
+
+    @app.get("/api/page/told/{id:path}", tags=["page"])
+    def told(id: str) -> list[Logged]:
+        """Nothing for an export, which has no hook."""
+        return list(map(logged, calls_for(id, calls_of(tracker.source.path))))
 
     @app.get("/api/page/board", tags=["page"])
     def board(by: str = "", agent: str = "", label: str = "", priority: int | None = None, n: Many = 40) -> Board:

@@ -67,7 +67,7 @@ def for_first_edit(tracker: Tracker, path: str, claimed: str) -> list[str]:
 
 def for_new_ticket(tracker: Tracker, id: str) -> list[Draft[Result]]:
     """The earlier ticket that it seems to repeat, if any."""
-    inquiry = tracker.inquire(id, unlinked=True)[0]  # its author knows what it links to or names
+    inquiry = tracker.inquire(id, unlinked=True, alone=True)[0]  # its author knows what it links to or names
     repeated = repeated_by(inquiry)
     return [Drafter(inquiry).unasked(repeated)] if repeated else []
 

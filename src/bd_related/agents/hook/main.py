@@ -61,12 +61,24 @@ def _answer_call(raw: bytes, arguments: list[str]) -> None:
     if not (payload.edited or _NAMES_BD.search(payload.command) or _BEADS_TOOL.search(payload.tool)):
         return
     folder = os.path.dirname(os.path.join(payload.folder, payload.edited[0])) if payload.edited else payload.folder
-    from bd_related.resident.client import forward, nearest_project, signpost_for
+    from bd_related.resident.client import nearest_project
 
     if payload.edited and not (
         nearest_project(folder) or nearest_project(payload.folder) or os.environ.get("BEADS_DIR")
     ):
         return
+    try:
+        _reply(raw, arguments, folder)
+    except BaseException as error:
+        from bd_related.agents.hook.reply import log_failure
+
+        log_failure(payload, arguments[0], error)
+        raise
+
+
+def _reply(raw: bytes, arguments: list[str], folder: str) -> None:
+    from bd_related.resident.client import forward, signpost_for
+
     timeout = _TIMEOUT.search(" ".join(arguments))
     seconds = int(timeout[1]) if timeout else USUAL_TIMEOUT
     known = ["hook", arguments[0], *(option for option in _OPTIONS if option in arguments), f"--timeout={seconds}"]

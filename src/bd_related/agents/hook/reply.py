@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from bd_related.agents.hook.deadline import DEADLINE_SECONDS, USUAL_TIMEOUT
 from bd_related.agents.hook.events import Events, read_events
+from bd_related.agents.hook.logbook import Course, log_call
 from bd_related.agents.hook.options import Options
 from bd_related.agents.hook.payload import Payload
 from bd_related.agents.hook.session import Session, patient_thing
@@ -46,12 +47,19 @@ def reply_to(raw: bytes, options: Options, caller: Caller, open_host: Callable[[
         findings = Teller(host, session, payload, errors, options).gather(events)
     request = _request([id for id in events.closed_silently if session.take(f"close {id}")])
     context = findings.text(request) if findings else request
+    if findings or context:
+        log_call(payload, options.harness, caller, events, findings.course if findings else Course(), context)
     if not context:
         return b""
     event = payload.event or ("AfterTool" if options.harness == "gemini" else "PostToolUse")
     nested = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
     reply = {"additional_context": context} if options.harness == "cursor" else nested
     return json.dumps(reply, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def log_failure(payload: Payload, harness: str, failure: BaseException) -> None:
+    """Of a call that came to no reply at all."""
+    log_call(payload, harness, Caller(), read_events(payload, os.environ), Course(failure=failure))
 
 
 def _new_events(events: Events, session: Session) -> Events:

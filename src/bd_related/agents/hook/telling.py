@@ -10,6 +10,7 @@ from typing import TextIO
 
 from bd_related.agents.hook.deadline import USUAL_TIMEOUT, DeadlineError, wait_for_judge
 from bd_related.agents.hook.events import Events, Place
+from bd_related.agents.hook.logbook import Course
 from bd_related.agents.hook.lookups import (
     for_claim,
     for_decision,
@@ -64,6 +65,7 @@ class Teller:
         self._marks: list[str] = []
         self._meetings: list[str] = []
         self._stale = ""
+        self.course = Course()
 
     def gather(self, events: Events) -> "Teller":
         try:
@@ -83,16 +85,20 @@ class Teller:
                 with self._asking():
                     self._asides[f"edit {path}"] = self._about_edit(self._tracker(os.path.dirname(path)), path)
         except DeadlineError as error:  # what is there by now is still worth saying
-            print(f"bd-related hook: {error}", file=self._errors)
+            self._note(error)
         except _LeftToAnotherError:
-            pass
-        for warning in (warning for judge in self._judges.values() for warning in judge.warnings):
-            print(f"bd-related hook: {warning}", file=self._errors)
+            self.course.remarks.append("left to the other hook, which has the time for the judge")
+        warnings = [warning for judge in self._judges.values() for warning in judge.warnings]
+        for warning in (*warnings, *(each for tracker in self._trackers.values() for each in tracker.unreached)):
+            print(f"bd-related hook: {single_line(warning)}", file=self._errors)
+            self.course.remarks.append(warning)
         return self
 
     def text(self, request: str) -> str:
         """Claims take the whole budget, so a ticket that is filed and claimed in one call gets no line of its own."""
         self._session.take_all(self._marks)
+        if whole_id := self.course.whole_ids.get(self._session.claimed):
+            self._session.note_claim(whole_id)
         claims = [claim for thing, claim in self._claims.items() if self._session.take(thing)]
         briefs = [self._untold(claim.brief) for claim in claims]
         asking = [claim for claim in claims if claim.command][:_MOST_REQUESTS]
@@ -120,6 +126,7 @@ class Teller:
 
     def _about_claim(self, tracker: Tracker, id: str) -> _Claim:
         brief = for_claim(tracker, id, self._judge(tracker))
+        self.course.whole_ids[id] = brief.query["id"]
         if not brief.is_worth_asking or not tracker.source.settings().ask_hook:
             return _Claim(brief, "")
         harness = self._options.harness
@@ -173,11 +180,17 @@ class Teller:
     def _asking(self) -> Iterator[None]:
         try:
             yield
-        except (UnknownTicketError, NoWorkspaceError):
+        except UnknownTicketError as error:
+            self.course.remarks.append(str(error))
+        except NoWorkspaceError:
             pass
         except BdRelatedError as error:
-            print(f"bd-related hook: {error}", file=self._errors)
+            self._note(error)
         self._stale = next((tracker.stale for tracker in self._trackers.values() if tracker.stale), self._stale)
+
+    def _note(self, failure: BaseException) -> None:
+        print(f"bd-related hook: {failure}", file=self._errors)
+        self.course.failure = failure
 
     def _tracker(self, folder: str, beads_dir: str = "") -> Tracker:
         # A path may hold a variable of the agent's shell, or the harness may report the folder after its `cd`.
@@ -186,6 +199,7 @@ class Teller:
             tracker = open_tracker(Path(place[0]), vectors=self._options.vectors, beads_dir=place[1], host=self._host)
             tracker.bd_interval = float("inf")  # one catch-up serves the whole call
             self._trackers[place] = tracker
+            self.course.home = self.course.home or tracker.source.path
         return self._trackers[place]
 
     def _untold(self, brief: Brief) -> Brief:

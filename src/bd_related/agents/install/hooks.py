@@ -12,6 +12,7 @@ from bd_related.agents.hook.deadline import USUAL_TIMEOUT
 from bd_related.agents.install.command import flags_of, is_ours, line_of, program_for
 from bd_related.agents.install.edits import edit
 from bd_related.errors import BdRelatedError
+from bd_related.files import read_text
 
 Json = dict[str, Any]
 _TOOLS = "(claim|update|close|create)"
@@ -103,6 +104,20 @@ def edit_hooks(path: Path, name: str, events: Mapping[str, str], flags: list[str
         return text if not taken else _dump(rest, text) if rest else ""
 
     return edit(path, add, take_out, remove=remove)
+
+
+def commands_in(path: Path) -> list[str]:
+    """Those of our hooks in a settings file. A file that has none may be in any form."""
+    text, found = read_text(path) if path.is_file() else "", list[str]()
+
+    def note(handler: object) -> bool:
+        line = handler.get("command") if isinstance(handler, dict) else None
+        found.extend([str(line)] * is_ours(line))
+        return False
+
+    if is_ours(text):
+        _without(_parse(text, path, {}), note)
+    return found
 
 
 def timeout_flag(seconds: int) -> str:

@@ -16,7 +16,8 @@ _SENT = """What is sent to it, with secrets masked:
   at a claim, 2 calls: the ticket and some statements of about 35 others, 20,000 characters at most;
   at an edit that has a note, 1 call: the changed text and the note's statements, about 4,000 characters;
   at a close reason, a comment or a new ticket, 1 call: that text and earlier statements, about 6,000 characters;
-  after a close from now on, in the background: its outcome and earlier statements, about 3,000 characters."""
+  after a close from now on, in the background: its outcome and earlier statements, about 3,000 characters;
+  with --memory, at the end of a turn, in the background: the agent's last message, twice."""
 
 
 class JudgeSetup:

@@ -16,8 +16,12 @@ from bd_related.agents.install.judge import JudgeSetup, turn_judge_off
 from bd_related.agents.install.memory import is_on, set_up_memory
 from bd_related.agents.install.permission import permission_advice
 from bd_related.agents.install.shim import set_up_shim
-from bd_related.errors import BdRelatedError
+from bd_related.caller import Caller
+from bd_related.errors import BdRelatedError, NoWorkspaceError, first_line
+from bd_related.sources.others import approve
 from bd_related.sources.trust import trust
+from bd_related.sources.workspace import find_workspace
+from bd_related.text.harmless import single_line
 
 _PLUG_IN = "plugins/bd-related.js"
 _TIMEOUT = re.compile(r"(?<=timeout: )\d+(?=_000)")  # in the plug-in for opencode
@@ -46,7 +50,19 @@ def set_up(target: str, directory: Path, *, user: bool, memory: bool, judge: boo
     if not user and not remove:
         with contextlib.suppress(OSError):  # only a hook for all projects asks
             trust(root)
+        changes.append(_approve_trackers(root))
     return "\n".join(filter(None, changes))
+
+
+def _approve_trackers(root: Path) -> str:
+    try:
+        folders = approve(find_workspace(root, Caller()))
+    except NoWorkspaceError:
+        return ""
+    except (BdRelatedError, OSError) as error:
+        return f"No other tracker was approved, since {first_line(error)}."
+    lines = [f"  {single_line(str(folder))}{' (not there now)' * (not folder.is_dir())}" for folder in folders]
+    return "\n".join(["You have approved these other trackers, which answers here now draw on:", *lines] * bool(lines))
 
 
 def _set_up_plainly(root: Path, target: str, *, user: bool, remove: bool) -> list[str]:
@@ -83,10 +99,14 @@ def project_root(start: Path) -> Path:
     return next((f for f in (start, *start.parents) if (f / ".beads").is_dir() or (f / ".git").exists()), start)
 
 
+def opencode_file(root: Path, *, user: bool) -> Path:
+    users = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+    return (users if user else root / ".opencode") / _PLUG_IN
+
+
 def _set_up_opencode(root: Path, flags: list[str], *, remove: bool) -> str:
     """It has no command hooks, so a small plug-in passes each call on."""
-    users = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
-    path = (users if "--user" in flags else root / ".opencode") / _PLUG_IN
+    path = opencode_file(root, user="--user" in flags)
     template = Path(__file__).with_name("opencode.js").read_text("utf-8")
 
     def take_out(text: str) -> str:

@@ -20,7 +20,7 @@ export function neighbourhood(ticket, links, results) {
     const top = node.y + (node.above ? -26 : 21);
     return svg(
       "a",
-      { href: ticketHref(node.id), "aria-label": `${node.relation}: ${node.title}` },
+      { href: ticketHref(node.id, null, node.tracker), "aria-label": `${node.relation}: ${node.title}` },
       svg("title", {}, node.title),
       svg("circle", { cx: node.x, cy: node.y, r: 7, "data-status": node.status }),
       svg("text", { x: node.x, y: top }, short(node.id)),

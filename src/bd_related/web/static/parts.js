@@ -29,7 +29,7 @@ export function state(ticket) {
 }
 
 export const titleLink = (ticket) =>
-  h("a", { class: "title", href: ticketHref(ticket.id, ticket.excerpt), "data-item": true, draggable: "false" }, marked(ticket.title || ticket.id, ticket.title_highlights));
+  h("a", { class: "title", href: ticketHref(ticket.id, ticket.excerpt, ticket.tracker), "data-item": true, draggable: "false" }, marked(ticket.title || ticket.id, ticket.title_highlights));
 
 export const fieldName = ({ field, erased }) => words(field) + (!erased ? "" : field === "former_close_reason" ? ", since reopened" : ", before compaction");
 
@@ -45,6 +45,7 @@ export const meta = (ticket, ...more) =>
     { class: "meta" },
     h("span", { class: "id" }, ticket.file ?? ticket.id),
     state(ticket),
+    ticket.tracker && h("span", { class: "tag", title: ticket.tracker }, `from ${ticket.tracker.split(/[\\/]/).at(-1)}`),
     ticket.archived && h("span", { class: "tag", title: "It has left the tracker; only the archive has it" }, "archived"),
     ticket.confidence === "weak" && h("span", { class: "tag" }, "weak match"),
     ticket.superseded_by && h("span", { class: "tag warn" }, "superseded by ", idLink(ticket.superseded_by)),
@@ -62,8 +63,8 @@ export const otherSide = (relation, other) => h("div", { class: "other" }, h("p"
 /** What has become of a document: its verdict, and the other side of each conflict. */
 export const fate = ({ verdict, conflicts = [] }) => [verdict && verdictNote(verdict), conflicts.map((other) => otherSide(other.judged ? "Conflicts with" : "May conflict with", other))];
 
-/** By these the keys know which document a card is. */
-export const about = (ticket) => ({ "data-key": ticket.id, "data-id": ticket.id, "data-verdict": ticket.verdict?.verdict });
+/** By these the keys know which document a card is. They do nothing to another tracker's. */
+export const about = (ticket) => (ticket.tracker ? { "data-key": `${ticket.tracker} ${ticket.id}` } : { "data-key": ticket.id, "data-id": ticket.id, "data-verdict": ticket.verdict?.verdict });
 
 export function result(ticket, ...more) {
   const why = ticket.why?.slice(ticket.superseded_by ? 1 : 0).join(" · "); // the first names its successor
@@ -73,8 +74,8 @@ export function result(ticket, ...more) {
   return h("li", { class: classes, ...about(ticket) }, titleLink(ticket), quotes, fate(ticket), meta(ticket, why && h("span", { class: "why" }, linked(why)), shared), more);
 }
 
-/** With the archived results in their places. */
-export const ranked = ({ results, archived }) => archived.reduce((all, item) => all.toSpliced(item.rank - 1, 0, item), results);
+/** With the archived results, and those of other trackers, in their places. */
+export const ranked = ({ results, archived, elsewhere }) => [...archived, ...elsewhere].sort((a, b) => a.rank - b.rank).reduce((all, item) => all.toSpliced(item.rank - 1, 0, item), results);
 
 export const choices = (label, options, current, choose) =>
   h(

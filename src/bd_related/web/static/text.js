@@ -7,8 +7,11 @@ const WORD = /[A-Za-z0-9_]+(?:[-.][A-Za-z0-9_]+)+/g;
 const DECORATION = /\x1b\[[0-9;?]*[A-Za-z]|^#{1,6} |^```\w*$|\n\s*(?=\n)/gm;
 const BOLD = /(?<![\w/*)])\*\*(?![\s/*])[^*\n]+(?<![\s/])\*\*(?![\w/*])/g;
 
-export const ticketHref = (id, quote) =>
-  `#/ticket/${encodeURIComponent(id)}${queryString(quote && quote.field !== "title" ? { field: quote.field, quote: Array.from(quote.text).slice(0, QUOTE_CHARS).join("") } : {})}`;
+/** `elsewhere` is the folder of the other tracker that has it. */
+export function ticketHref(id, quote, elsewhere) {
+  const passage = quote && quote.field !== "title" ? { field: quote.field, quote: Array.from(quote.text).slice(0, QUOTE_CHARS).join("") } : {};
+  return `#/ticket/${encodeURIComponent(id)}${queryString({ ...passage, elsewhere })}`;
+}
 
 export function linked(text) {
   const parts = [];

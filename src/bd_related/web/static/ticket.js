@@ -4,32 +4,40 @@ import { about, day, fate, fieldName, jumps, meta, quote, ranked, result, titleL
 import { api } from "./service.js";
 import { shares } from "./signals.js";
 import { actionsOf, isInTracker, steer } from "./steer.js";
-import { linkIds, markQuote, ticketHref } from "./text.js";
+import { linkIds, linked, markQuote, ticketHref } from "./text.js";
 import { toggle } from "./verdicts.js";
 
 const LISTED_LINKS = 12;
 
 export function ticketView({ id, values }) {
+  const { elsewhere } = values;
+
   async function load() {
     const path = encodeURIComponent(id);
+    if (elsewhere) return { detail: await api(`page/ticket/${path}`, { elsewhere }) };
     const [detail, answer] = await Promise.all([api(`page/ticket/${path}`), api(`related/${path}`, { explain: true })]);
-    return { detail, warnings: answer.warnings, answer: { ...answer, results: ranked(answer) } };
+    const calls = await api(`page/told/${encodeURIComponent(detail.ticket.id)}`);
+    return { detail, calls, warnings: answer.warnings, answer: { ...answer, results: ranked(answer) } };
   }
 
-  const body = ({ detail, answer }) => h("div", { class: "ticket" }, header(detail), text(detail, values), side(answer, around(detail, answer.results)));
+  function body({ detail, answer, calls }) {
+    const aside = answer ? side(answer, [told(calls), around(detail, answer.results)]) : h("aside", {}, h("p", { class: "none" }, `It belongs to the tracker in ${elsewhere}, and can be changed there.`));
+    return h("div", { class: "ticket" }, header(detail, elsewhere), text(detail, values), aside);
+  }
+
   const name = (data) => data && `${data.detail.ticket.id} · ${data.detail.ticket.title}`;
   const arrive = () => document.querySelector("mark.quoted")?.scrollIntoView({ block: "center" });
   return { title: id, width: "medium", load, body, name, arrive };
 }
 
-function header({ ticket, priority, labels, superseded_by, verdict, stale, conflicts }) {
+function header({ ticket, priority, labels, superseded_by, verdict, stale, conflicts }, tracker) {
   const tags = [ticket.status !== "recorded" && ticket.type, priority != null && `P${priority}`, ...labels].filter(Boolean);
   const dates = [["created", ticket.created_at], ["closed", ticket.closed_at]].map(([name, time]) => time && h("span", {}, `${name} `, day(time)));
   const buttons = actionsOf(ticket).map(([action, label]) => h("button", { type: "button", class: action === "comment" && "steer", name: action, onclick: () => steer(ticket.id, action) }, label));
-  const facts = meta({ ...ticket, superseded_by, stale }, tags.map((tag) => h("span", { class: "tag" }, tag)), dates);
+  const facts = meta({ ...ticket, superseded_by, stale, tracker }, tags.map((tag) => h("span", { class: "tag" }, tag)), dates);
   const mute = h("button", { type: "button", onclick: () => toggle("mute") }, verdict?.verdict === "mute" ? "Unmute" : "Mute");
   const actions = h("div", { class: "actions" }, buttons.toSpliced(isInTracker(ticket) ? -1 : buttons.length, 0, mute));
-  return h("header", about({ ...ticket, verdict }), h("h1", {}, ticket.title || ticket.id), facts, fate({ verdict, conflicts }), actions, jumps([["Related", ".ticket > aside"]]));
+  return h("header", about({ ...ticket, verdict, tracker }), h("h1", {}, ticket.title || ticket.id), facts, fate({ verdict, conflicts }), !tracker && [actions, jumps([["Related", ".ticket > aside"]])]);
 }
 
 /** The passage that led the reader here is marked, in the first section of its field that has it. */
@@ -39,7 +47,7 @@ function text({ sections }, wanted) {
     const { field, html, author, date } = section;
     const body = h("div", { class: "markdown" });
     body.innerHTML = html; // the server escapes all HTML in ticket text, and the page's policy forbids inline script
-    linkIds(body);
+    if (!wanted.elsewhere) linkIds(body);
     isMarked ||= field === wanted.field && markQuote(body, wanted.quote);
     const name = h("h2", {}, fieldName(section), author && h("span", {}, author), day(date));
     const raw = h("details", { class: "raw" }, h("summary", {}, "Raw text"), h("pre", {}, section.text));
@@ -75,6 +83,16 @@ function series({ clause: text, planned, planned_is_taken, next, held, holders }
   const gone = planned_is_taken && h("strong", {}, `${planned} is already ${holders.find((holder) => holder.number === planned)?.state ?? "taken"}. `);
   const verdict = h("p", {}, gone, `The next free number seems to be ${next}, ${held ? "and is held" : "but is not held"} for this ticket.`);
   return h("li", { class: "card series" }, clause(text), verdict, rows);
+}
+
+/** A silent edit is not worth a line, but a silent claim is. */
+function told(calls) {
+  const OUTCOMES = { silent: "The hook said nothing.", failed: "The hook failed.", timeout: "The hook ran out of time." };
+  const worth = calls.filter((call) => call.outcome !== "silent" || call.events.some((event) => event.startsWith("claim ")));
+  const items = worth.map(({ at, harness, events, outcome, problem, text }, place) =>
+    h("details", { class: "card told", "data-key": `told ${place}` }, h("summary", {}, day(at), ` ${harness}: ${events.join(", ")}`), h("pre", {}, text ? linked(text) : OUTCOMES[outcome]), problem && h("p", {}, problem)),
+  );
+  return items.length > 0 && h("section", {}, h("h2", {}, "What its agent was told"), items);
 }
 
 function around(detail, results) {
