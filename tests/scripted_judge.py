@@ -48,6 +48,7 @@ def main(folder):
         "searches": plan["searches"],
         "picks": labels(prompt, r"\d+[a-z]", plan["wanted"]),
         "decision": labels(prompt, r"\d+", plan["wanted"]),
+        "person": labels(prompt, r"\d+", plan["wanted"]),
         "caveat": [],
         "open": [],
         "conflicts": [[one, other] for one in later for other in earlier],

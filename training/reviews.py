@@ -12,9 +12,9 @@ from pathlib import Path
 
 from bd_related.answers.review import Period, review_of
 from bd_related.cli.reports import entry_lines
-from bd_related.index.readings import Conflict, Readings
+from bd_related.index.readings import Readings
 from bd_related.index.view import View
-from bd_related.review.reading import read_first, unread_rows
+from bd_related.review.reading import Read, read_first, unread_rows
 from bd_related.tracker import open_tracker
 from training.judged import Recorded
 
@@ -27,11 +27,16 @@ _TRACKERS, _FIRST = ("goread2", "therminal", "abacus"), 10
 
 def read_by(judge: Recorded, view: View) -> View:
     """As after `index --judge`."""
-    rows, roles, conflicts = unread_rows(view, 0), dict[int, int](), list[Conflict]()
+    rows, reads = unread_rows(view, 0), list[Read]()
     while rows:
-        read = read_first(view, rows, judge)
-        rows, roles, conflicts = rows[read.tickets :], roles | read.roles, [*conflicts, *read.conflicts]
-    return View(replace(view.snapshot, readings=Readings(roles, tuple(conflicts))))
+        reads.append(read_first(view, rows, judge))
+        rows = rows[reads[-1].tickets :]
+    readings = Readings(
+        {place: role for read in reads for place, role in read.roles.items()},
+        tuple(conflict for read in reads for conflict in read.conflicts),
+        frozenset(place for read in reads for place in read.weighty),
+    )
+    return View(replace(view.snapshot, readings=readings))
 
 
 def first_entries(view: View) -> list[str]:
@@ -48,7 +53,10 @@ if __name__ == "__main__":
     random.Random(1).shuffle(every)
     if sys.argv[2:]:
         worth = {every[int(number)] for number in re.findall(r"(\d+)=1", Path(sys.argv[2]).read_text("utf-8"))}
-        print(*(f"{name}: {len(worth.intersection(entries))} of {len(entries)}" for name, entries in reviews.items()), sep="\n")
+        print(
+            *(f"{name}: {len(worth.intersection(entries))} of {len(entries)}" for name, entries in reviews.items()),
+            sep="\n",
+        )
     else:
         print(BRIEF, *(f"[{number}] {entry}" for number, entry in enumerate(every)), sep="\n\n")
     print(f"{judge.lacking} replies lacking", file=sys.stderr)

@@ -164,3 +164,19 @@ def test_eval_scores_what_the_model_picks(project, judge):
     judge.script("UTC", searches=["timestamp"])
     runs = [project.json("eval", "run", "gold.jsonl", "--no-vectors", *more) for more in ([], ["--judge"])]
     assert [run["kinds"]["side"]["metrics"]["recall@1"] for run in runs] == [0, 1]
+
+
+def test_what_the_model_would_have_a_person_read_leads_the_review_until_it_is_retracted(project, judge):
+    project.write(
+        ticket("t-1", "Money", reason="Amounts must be whole cents.", on=5),
+        ticket("t-2", "Backups", reason="The nightly job is in.", notes="A restore was never tried."),
+    )
+    judge.script("never tried")
+    project.json("index", "--judge", "--no-vectors")
+    first = project.json("review")["entries"][0]
+    assert (first["risks"], first["excerpt"]["text"]) == (
+        ["your model would have you read it"],
+        "A restore was never tried.",
+    )
+    project.json("retract", "t-2", "--because", "It has been tried since.")
+    assert project.json("review")["entries"][0]["id"] == "t-1"

@@ -1,64 +1,19 @@
 """The Markdown memory, through the hook that `setup --memory` installs."""
 
 import json
-import os
 import random
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
-from factory import cli, fillers, ticket, wait_until
+from factory import cli
 from git_repository import git
 
 from bd_related.memory.selection import selected
 
 RULE = "Uploads must never be retried more than five times, because the gateway bans the address."
 TURN = f"I fixed the typo and all 12 tests pass. {RULE} Shall I push?"
-
-
-class Turns:
-    def __init__(self, project, config):
-        self.project, self.config = project, config
-        self.long, self.today = project.root / "memory/long_memory.md", project.root / f"memory/{date.today()}.md"
-        settings = json.loads((project.root / ".claude/settings.local.json").read_text())
-        self.line = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
-
-    def start(self, text, **environment):
-        payload = {"session_id": "s", "cwd": str(self.project.root), "last_assistant_message": text}
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        hook = subprocess.Popen(f"exec {self.line}", shell=True, env=os.environ | environment, text=True, **pipes)
-        hook.stdin.write(json.dumps(payload))
-        hook.stdin.close()
-        return hook
-
-    def end(self, text, **environment):
-        with self.start(text, **environment) as hook:
-            assert (hook.stdout.read(), hook.wait()) == ("", 0)
-
-    def settled(self):
-        wait_until(lambda: not self.status()["turns_waiting"])
-        return self.long.read_text()
-
-    def status(self):
-        return self.project.json("memory", "status")
-
-    def use(self, script, folder=None):
-        (folder or self.config).mkdir(parents=True, exist_ok=True)
-        (folder or self.config).joinpath("memory.toml").write_text(
-            f"command = {json.dumps([sys.executable, '-c', script])}\nseconds = 3"
-        )
-
-
-@pytest.fixture
-def turns(project, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "my config"))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    git(project.root, "init", "-q")
-    project.write(*fillers(), ticket("t-1", "Retry uploads when the gateway fails")).json("setup", "claude", "--memory")
-    return Turns(project, tmp_path / "my config/bd-related")
 
 
 def test_a_rule_is_kept_once_dated_with_the_claimed_ticket_and_secrets_are_masked(turns, project):
@@ -139,8 +94,8 @@ def test_consolidation_merges_retires_and_keeps_what_a_person_wrote(turns, proje
     turns.long.write_text(
         turns.long.read_text().replace("## Decisions\n", "\n".join(["## Decisions", *own, *notes, ""]))
     )
-    assert project.json("memory", "consolidate")["retired"] == {"repeats": 1, "reversed": 1, "old": 0}
-    assert [note in turns.long.read_text() for note in notes] == [False, False, True, True, True, True]
+    assert project.json("memory", "consolidate")["retired"] == {"repeats": 1, "reversed": 0, "old": 0}
+    assert [note in turns.long.read_text() for note in notes] == [True, False, True, True, True, True]
     for number in range(12):
         turns.end(f"Queue {number} must never be drained at night, because the batch needs it.")
     assert all(line in turns.long.read_text() for line in own)
@@ -178,12 +133,15 @@ def test_short_items_under_a_heading_of_decisions_are_kept(turns):
             "The nightly billing export job writes signed refunds to the audit bucket.",
             0,
         ),
+        ("Never store card numbers.", "We store tokens instead of card numbers.", 0),
+        ("Staging deploys from main.", "Production deploys from main.", 0),
     ],
 )
-def test_notes_in_much_the_same_words_may_be_no_repeats(turns, project, earlier, later, reversed):
+def test_notes_in_much_the_same_words_both_stay_and_a_reversal_is_only_marked(turns, project, earlier, later, reversed):
     turns.long.write_text(f"{turns.long.read_text()}- 2026-01-01 {earlier}\n- 2026-01-02 {later}\n")
-    assert project.json("memory", "consolidate")["retired"] == {"repeats": 0, "reversed": reversed, "old": 0}
-    assert later in turns.long.read_text()
+    assert project.json("memory", "consolidate")["retired"] == {"repeats": 0, "reversed": 0, "old": 0}
+    mark = " (may be reversed by the next note)" * reversed
+    assert f"{earlier}{mark}\n- 2026-01-02 {later}" in project.run("memory", "load").stdout
 
 
 def test_load_keeps_to_its_budget_and_prefers_the_newer(turns, project):
@@ -234,8 +192,8 @@ def test_an_item_is_never_kept_against_the_sense_of_its_list(text, notes):
 def test_of_one_days_notes_in_two_sections_the_change_wins(turns, project):
     turns.end("I went with Postgres rather than Redis for redemption counts, since they must survive a restart.")
     turns.end("We now keep redemption counts in Redis instead of Postgres, because row locks slowed down checkout.")
-    assert project.json("memory", "consolidate")["retired"]["reversed"] == 1
-    assert "We now keep" in turns.long.read_text()
+    loaded = project.run("memory", "load").stdout
+    assert f"survive a restart. (may be reversed by the next note)\n- {date.today()} We now keep" in loaded
 
 
 def test_indented_lines_stay_with_their_note_and_own_lines_do_not_crowd_out_a_new_one(turns, project):

@@ -172,10 +172,12 @@ def _sights(view: View, by_row: dict[int, list[tuple[Decided, list[Risk]]]]) -> 
     return [Sight(view, view.snapshot.id(row), own, _fingerprint(view, own)) for row, own in by_row.items()]
 
 
-def _place(sight: Sight) -> tuple[int, float]:
+def _place(sight: Sight) -> tuple[int, float, int]:
     """By its highest risk; those of one kind by how sure that is, and then from the newest."""
     risks = sight.risks
-    return (-max(risks[0].weight, Weight.OPEN), -sum(risk.chance for risk in risks)) if risks else (0, 0.0)
+    if not risks:
+        return 0, 0.0, 0
+    return -max(risks[0].weight, Weight.OPEN), -sum(risk.chance for risk in risks), -risks[0].weight
 
 
 def _entry(sight: Sight, *, changed: bool) -> Entry:

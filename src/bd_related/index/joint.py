@@ -23,6 +23,7 @@ def joint_snapshot(own: Snapshot, others: Sequence[Part]) -> Snapshot:
     readings = Readings(
         {place: role for snapshot in snapshots for place, role in snapshot.readings.roles.items()},
         tuple(conflict for snapshot in snapshots for conflict in snapshot.readings.conflicts),
+        own.readings.weighty,
     )
     return replace(
         own,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -36,10 +36,14 @@ class Conflict(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    """`roles` are by a statement's place: the key of its whole field plus its start. PLAIN stands for not binding."""
+    """`roles` are by a statement's place: the key of its whole field plus its start. PLAIN stands for not binding.
+
+    The statements in the `weighty` places are those that the model would have a person read.
+    """
 
     roles: Mapping[int, int]
     conflicts: tuple[Conflict, ...]
+    weighty: frozenset[int] = frozenset()
 
     def covers(self, places: Keys) -> Flags:
         return find(self._sorted[0], places) >= 0
@@ -71,12 +75,15 @@ def load_readings(cache: Path) -> Readings:
     stored = read_state(cache / READINGS_FILE)
     try:
         roles = {int(place): Role(role) for place, role in stored["roles"].items()}
-        return Readings(roles, tuple(Conflict(*conflict) for conflict in stored["conflicts"]))
+        conflicts = tuple(Conflict(*conflict) for conflict in stored["conflicts"])
+        return Readings(roles, conflicts, frozenset(stored["weighty"]))
     except (KeyError, ValueError, TypeError, AttributeError):
         return NO_READINGS
 
 
-def add_readings(cache: Path, roles: Mapping[int, int], conflicts: Iterable[Conflict]) -> None:
+def add_readings(
+    cache: Path, roles: Mapping[int, int], conflicts: Iterable[Conflict], weighty: Iterable[int] = ()
+) -> None:
     """Two documents have one conflict at most. The model's takes the place of a local guess."""
     with _locked(cache):
         old = load_readings(cache)
@@ -85,7 +92,7 @@ def add_readings(cache: Path, roles: Mapping[int, int], conflicts: Iterable[Conf
             known = by_pair.get((new.later, new.earlier))
             if known is None or (known.later_key != new.later_key and not known.settled) or new.judged > known.judged:
                 by_pair[new.later, new.earlier] = new._replace(settled=known is not None and known.settled)
-        write_state(cache / READINGS_FILE, {"roles": {**old.roles, **roles}, "conflicts": [*by_pair.values()]})
+        _save(cache, Readings({**old.roles, **roles}, tuple(by_pair.values()), old.weighty.union(weighty)))
 
 
 def settle(cache: Path, ids: Collection[str], *, settled: bool) -> None:
@@ -94,7 +101,12 @@ def settle(cache: Path, ids: Collection[str], *, settled: bool) -> None:
         with _locked(cache):
             old = load_readings(cache)
             conflicts = [each._replace(settled=settled) if each.later in ids else each for each in old.conflicts]
-            write_state(cache / READINGS_FILE, {"roles": old.roles, "conflicts": conflicts})
+            _save(cache, replace(old, conflicts=tuple(conflicts)))
+
+
+def _save(cache: Path, readings: Readings) -> None:
+    state = {"roles": readings.roles, "conflicts": readings.conflicts, "weighty": sorted(readings.weighty)}
+    write_state(cache / READINGS_FILE, state)
 
 
 def _locked(cache: Path) -> AbstractContextManager[None]:

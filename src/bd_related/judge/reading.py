@@ -16,6 +16,13 @@ Under some tickets stand earlier statements of other tickets, numbered E1, E2 an
 only if the two cannot both hold, so that whoever follows the earlier one would now be misled. Extending, finishing or
 repeating earlier work is no conflict, and neither is fixing a bug in it. Mostly there is none.
 Reply with JSON and nothing else, such as {"decision": [2, 9], "caveat": [], "open": [4], "conflicts": [[9, "E3"]]}"""
+_OF_CLOSED = """\
+These tickets are closed, and one person has a quarter of an hour for hundreds of them. So list a conflict only
+where the earlier statement was a deliberate choice or rule and the later one goes against it; never where work just
+moved on, as by an upgrade, a rewrite, a planned next step, or doing what had been put off.
+Add the key "person", with at most one statement of a ticket, for what that person would be sorry to have missed: a
+rule or a refusal, with its reason, that binds much later work; a risk that was accepted; something of substance that
+was left undone or unverified. The statement must show that by itself. About one ticket in twenty has one."""
 _ROLES = {"decision": Role.DECISION, "caveat": Role.CAVEAT, "open": Role.OPEN}
 
 
@@ -28,14 +35,17 @@ class Paper(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """Of one paper, by places in it: the binding statements, and each pair of a statement and an earlier one."""
+    """Of one paper, by places in it: the binding statements, each pair of a statement and an earlier one, and the
+    **weighty** statements, which a person should read.
+    """
 
     roles: dict[int, Role]
     conflicts: list[tuple[int, int]]
+    weighty: list[int]
 
 
-def readings_of(judge: Judge, papers: Sequence[Paper]) -> list[Reading] | None:
-    blocks, number, earlier_number = [f"{_BRIEF}\n{AS_DATA}"], 0, 0
+def readings_of(judge: Judge, papers: Sequence[Paper], *, closed: bool = False) -> list[Reading] | None:
+    blocks, number, earlier_number = ["\n".join([_BRIEF, *[_OF_CLOSED] * closed, AS_DATA])], 0, 0
     for heading, statements, earlier in papers:
         lines = [f"Ticket {single_line(heading)}"]
         lines += (f" {n}. {single_line(text, STATEMENT_CHARS)}" for n, text in enumerate(statements, number + 1))
@@ -48,7 +58,7 @@ def readings_of(judge: Judge, papers: Sequence[Paper]) -> list[Reading] | None:
 
 def _readings_in(papers: Sequence[Paper], reply: object) -> list[Reading]:
     """A number that was not offered, or a pair from two papers, counts for nothing."""
-    readings = [Reading({}, []) for _ in papers]
+    readings = [Reading({}, [], []) for _ in papers]
     own = [(paper, place) for paper, each in enumerate(papers) for place in range(len(each.statements))]
     earlier = [(paper, place) for paper, each in enumerate(papers) for place in range(len(each.earlier))]
     places = {str(n): place for n, place in enumerate(own, 1)}
@@ -56,6 +66,9 @@ def _readings_in(papers: Sequence[Paper], reply: object) -> list[Reading]:
     for name, role in _ROLES.items():
         for paper, place in filter(None, (places.get(str(label)) for label in list_under(name, reply))):
             readings[paper].roles[place] = role
+    weighty = list_under("person", reply) if isinstance(reply, dict) and "person" in reply else []
+    for paper, place in filter(None, (places.get(str(label)) for label in weighty)):
+        readings[paper].weighty.append(place)
     for pair in list_under("conflicts", reply) if earlier else ():
         if isinstance(pair, list) and len(pair) == 2:
             later, before = places.get(str(pair[0])), earlier_places.get(str(pair[1]).upper())

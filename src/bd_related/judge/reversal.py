@@ -58,6 +58,11 @@ def given_up(text: str) -> set[bytes]:
     return set(count_terms(" ".join(_GIVEN_UP.findall(text))))
 
 
+def turns_from(later: str, earlier: str) -> set[bytes]:
+    """The terms that the later statement gives up and the earlier one had chosen."""
+    return set() if is_negated(earlier) else given_up(later) & (_GIST(earlier).weights.keys() - given_up(earlier))
+
+
 def reversal_chance(later: str, earlier: str, subject: str = "") -> float:
     """`subject` is what the later statement is about without saying it, such as its ticket's title."""
     if not _GIST(earlier).found_in(_GIST(later)):
@@ -70,8 +75,7 @@ def reversal_features(later: str, earlier: str, subject: str = "") -> dict[str, 
     said, decided = _GIST(later, subject), _GIST(earlier)
     share, shared = decided.share_in(said), decided.mass(decided.found_in(said)) ** 0.5
     rejected = given_up(later)
-    chosen = set() if is_negated(earlier) else decided.weights.keys() - given_up(earlier)
-    rejects_it = said.mass(rejected & chosen) / (said.mass(rejected) or 1)
+    rejects_it = said.mass(turns_from(later, earlier)) / (said.mass(rejected) or 1)
     changes = announces_change(later) and not rejected
     flips = not announces_change(later) and is_negated(later) != is_negated(earlier)
     return {

@@ -69,9 +69,12 @@ def selected_by_judge(text: str, judge: Judge) -> list[Kept] | None:
 
 
 def _is_declared(sentence: Sentence) -> bool:
-    """By its opening or its heading. A terse decision has too few words for the weights to go by."""
+    """By its opening, its heading, or the line that opens its list. A terse decision has too few words for the weights to go by."""
     words, heading = plain_words(sentence.own), plain_words(sentence.heading)
     is_under_decisions = _DECIDED.found_in(heading) and not _UNDECIDED.found_in(heading)
+    lead = sentence.text.removesuffix(sentence.own)
+    if lead.endswith(": ") and is_rule(lead):
+        return True
     return is_under_decisions or " ".join(words[:1]) in COMMANDS or _DECIDES.match(" ".join(words)) is not None
 
 

@@ -11,6 +11,8 @@ from bd_related.index.arrays import Floats, max_by
 from bd_related.index.view import View
 from bd_related.judge.bearing import ASK
 from bd_related.retrieval.candidates import Candidates, search_candidates
+from bd_related.retrieval.elsewhere import answering_better
+from bd_related.retrieval.matches import relative
 from bd_related.retrieval.overlap import ClauseWords
 from bd_related.retrieval.query import Claim, Search
 from bd_related.retrieval.ranker import PLACES
@@ -44,9 +46,14 @@ def checked_searches(searches: str | Sequence[str]) -> list[str]:
 
 def ask_of(view: View, claim: Claim, words: ClauseWords, for_claim: Floats, typed: str) -> Ask:
     """`for_claim` holds each row's score for the claim. Vectors add next to nothing to searches that a model wrote."""
-    search = search_of(view, typed)
+    search = search_of(view, typed, akin=claim.akin)
     search = replace(search, allowed=search.allowed & claim.in_reach, asked_for=search.asked_for & claim.in_reach)
     plain, shares = search_candidates(view, search), statement_shares(view, search)
+    if (claim.in_reach & ~claim.allowed).any():
+        better = answering_better(plain.evidence["together"], than=search.allowed & claim.allowed)
+        allowed = search.allowed & (claim.allowed | search.asked_for | better)
+        search = replace(search, allowed=allowed, bm25=relative(search.matches.bm25(search.term_weights), allowed))
+        plain = search_candidates(view, search)
     in_outcome = np.flatnonzero((shares > 0) & view.outcome)
     leading = claim.allowed & (for_claim >= np.sort(for_claim[claim.allowed])[-PLACES:].min(initial=np.inf))
     signals = {name: plain.signals[name] for name in _OF_A_SEARCH} | {

@@ -63,10 +63,13 @@ def claim_of(
     # Commits speak through the clauses. Counted into whole tickets, they favour those that happen to have some.
     counted = view.visible & (view.field != Field.COMMIT) & (view.field != Field.FILES) & (view.field != Field.METADATA)
     matches = Matches(view, view.snapshot.postings(terms), terms, counted)
-    tf_idf = matches.tf_idf(term_weights)
+    akin = view.exists
     if view.snapshot.parts:
         in_reach = allowed & (tied | named_rows(view))
-        allowed = in_reach & (tied | akin_rows(view, tf_idf, in_reach))
+        akin = view.exists & akin_rows(view, matches.tf_idf(term_weights), in_reach)
+        allowed = in_reach & (tied | akin)
+        matches.weigh_among(akin)
+    tf_idf = matches.tf_idf(term_weights)
     similarity = relative(tf_idf, allowed)
 
     begun = view.closed[row] or view.in_progress[row]
@@ -84,6 +87,7 @@ def claim_of(
         ties=ties,
         tied=tied,
         in_reach=in_reach,
+        akin=akin,
         siblings=upward.reversed().step(upward.step(own)),
         tf_idf=tf_idf,
         similarity=similarity,

@@ -10,8 +10,10 @@ from bd_related.index.arrays import Flags, Floats, distinct
 from bd_related.index.view import View
 from bd_related.text.tokens import terms_of
 
-_BEST_MATCHES = 10
-_AKIN = 0.6
+# By the mean of its best matches, an unrelated tracker reaches 0.3 of the own one, and this share at one claim in ten.
+# The other half of a tracker that was split stays below it at one claim in twenty.
+_BEST_MATCHES, _AKIN = 10, 0.6
+_WELL_ANSWERED, _BETTER_BY = 0.5, 0.05  # shares of a search's words that stand in one passage
 _MOST_NAMING = 20  # tickets of other trackers that may name the claimed one
 
 
@@ -25,6 +27,11 @@ def akin_rows(view: View, tf_idf: Floats, among: Flags) -> Flags:
     best = np.array([_best(tf_idf[among & (view.row_parts == place)]) for place in range(len(view.snapshot.parts))])
     is_akin: Flags = best >= _AKIN * best[0]
     return is_akin[view.row_parts]
+
+
+def answering_better(together: Floats, than: Flags) -> Flags:
+    """The rows that answer a search well, and better than any of these. `together` is its share in one passage."""
+    return together >= max(_WELL_ANSWERED, together[than].max(initial=0.0) + _BETTER_BY)
 
 
 def named_across(view: View, row: int, ticket: Document) -> list[int]:

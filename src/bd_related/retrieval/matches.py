@@ -46,6 +46,11 @@ class Matches:
         self.everydayness = everydayness(terms)
         self.idf = idf(self.everydayness, self.rows_with, view.count)
 
+    def weigh_among(self, rows: Flags) -> None:
+        """From now on a term is as rare as it is in these rows, whatever unrelated trackers make of it."""
+        self.rows_with = np.bincount(self.term[rows[self.row]], minlength=len(self.rows_with))
+        self.idf = idf(self.everydayness, self.rows_with, int(rows.sum()))
+
     def per_row(self, pair_values: Floats) -> Floats:
         return sum_by(self.row, pair_values, self._view.size)
 

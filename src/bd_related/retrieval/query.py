@@ -40,6 +40,7 @@ class Claim(Query):
     ties: Graph  # the graph without the hierarchy
     tied: Flags  # linked, or naming this ticket
     in_reach: Flags  # of an ask: also the other trackers that have nothing on the claim itself
+    akin: Flags  # the rows of the own tracker, and of the others that do have something
     siblings: Flags
     tf_idf: Floats
     similarity: Floats  # `tf_idf` from 0 to 1 for the best match

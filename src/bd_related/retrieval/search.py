@@ -28,8 +28,10 @@ _PASSAGE_DAMPING, _USUAL_PASSAGE = 0.3, 80  # BM25 with k1 = 0.6 and b = 0.5, ch
 _CLOSENESS_UNIT = 5  # standard deviations above the mean, so that one set of weights serves every model
 
 
-def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Collection[str] = ()) -> Search:
-    """`embed` is called only when there are vectors to compare with, and may give None."""
+def search_of(
+    view: View, typed: str, embed: Embed | None = None, *, exclude: Collection[str] = (), akin: Flags | None = None
+) -> Search:
+    """`embed` is called only when there are vectors to compare with, and may give None. `akin` is that of a claim."""
     if not typed.strip():
         raise BdRelatedError("the search is empty; give a few words")
     if len(typed) > limits.QUERY_CHARS:
@@ -50,6 +52,8 @@ def search_of(view: View, typed: str, embed: Embed | None = None, *, exclude: Co
     naming = {id: _naming(view, number, id) for number, id in numbered}
     every = _joined([view.snapshot.postings([]), *postings, *naming.values()])
     matches = Matches(view, every, [*terms, *map(str.encode, ids)], view.visible)
+    if akin is not None and view.snapshot.parts:
+        matches.weigh_among(akin)
 
     allowed, loosened = rows_allowed_by(view, syntax)
     allowed &= ~view.rows(exclude)

@@ -28,6 +28,7 @@ class Read(NamedTuple):
     tickets: int
     roles: dict[int, int]
     conflicts: list[Conflict]
+    weighty: list[int]
 
 
 def unread_rows(view: View, since: float) -> list[int]:
@@ -53,14 +54,15 @@ def read_first(view: View, rows: Sequence[int], judge: Judge) -> Read:
         papers.append(paper._replace(heading=heading_of(view, row)))
         sent.append((row, statements, snapshot.statement_rows[earlier].tolist()))
         chars += sum(min(len(text), STATEMENT_CHARS) for text in (*texts, *map("".join, paper.earlier)))
-    read = Read(len(papers), {}, [])
-    if (readings := readings_of(judge, papers)) is None:
+    read = Read(len(papers), {}, [], [])
+    if (readings := readings_of(judge, papers, closed=True)) is None:
         return read
     for (row, statements, earlier), paper, reading in zip(sent, papers, readings, strict=True):
         every = view.statements_in(row, among)  # what was too much to send keeps its role
         roles = dict(zip(every.tolist(), snapshot.statements["role"][every].tolist(), strict=True))
         roles |= {number: reading.roles.get(place, Role.PLAIN) for place, number in enumerate(statements.tolist())}
         read.roles.update({int(snapshot.statement_places[number]): role for number, role in roles.items()})
+        read.weighty.extend(snapshot.statement_places[statements[reading.weighty]].tolist())
         for place, other in reading.conflicts:
             keys = key_of(paper.statements[place]), key_of(paper.earlier[other][1])
             read.conflicts.append(Conflict(snapshot.id(row), keys[0], snapshot.id(earlier[other]), keys[1], True))

@@ -9,7 +9,7 @@ import numpy as np
 from bd_related.index.segment import Edge
 from bd_related.index.view import View
 from bd_related.judge.matter import gist_of, same_matter
-from bd_related.judge.reversal import SURE, announces_change, reversal_chance, undoes
+from bd_related.judge.reversal import SURE, announces_change, reversal_chance, turns_from, undoes
 from bd_related.judge.weights import EVEN
 from bd_related.retrieval.conflicts import Side
 from bd_related.retrieval.standing import most_alike, standing_statements
@@ -73,13 +73,17 @@ class Reversals:
         return next((Side(int(snapshot.statement_rows[found.statement]), found.statement) for found in alike), None)
 
     def _reversed(self, decided: Decided, text: str) -> Iterator[Side]:
-        """A routine remark that two tickets both make, such as "moved to X instead", reverses nothing."""
+        """Only where it names what it gives up: of real statements, hardly any other reversed the one most like it.
+
+        A routine remark that two tickets both make, such as "moved to X instead", reverses nothing either.
+        """
         view, snapshot = self._view, self._view.snapshot
         change, title = snapshot.mentions.take(text)[0], snapshot.document(decided.row).title
         standing = standing_statements(view, decided.row, decided.time - 1) & view.outcome
+        standing &= ~view.family(decided.row)[snapshot.statement_rows]
         for statement, _, _ in most_alike(view, [change], "", standing, _EARLIER_TRIED):
             row = int(snapshot.statement_rows[statement])
             earlier = snapshot.mentions.take(snapshot.texts_of(row, np.array([statement]))[0])[0]
             is_repeat = announces_change(earlier) and same_matter(gist_of(change), gist_of(earlier)) >= EVEN
-            if not is_repeat and reversal_chance(change, earlier, title) >= SURE:
+            if turns_from(change, earlier) and not is_repeat and reversal_chance(change, earlier, title) >= SURE:
                 yield Side(row, statement)

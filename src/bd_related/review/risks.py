@@ -36,12 +36,13 @@ class Weight(IntEnum):
 
     RULE = 1
     OPEN = 2
-    NUMBER = 3
-    REVERSAL = 4
-    VERDICT = 5
-    SEEMING_CONFLICT = 6
-    TAKEN_TWICE = 7
-    CONFLICT = 8
+    WEIGHTY = 3
+    NUMBER = 4
+    REVERSAL = 5
+    VERDICT = 6
+    SEEMING_CONFLICT = 7
+    TAKEN_TWICE = 8
+    CONFLICT = 9
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
-"""What leads the review, whether or not a ticket has decided anything: conflicts, numbers, and agents' verdicts."""
+"""What leads the review, whether or not a ticket has decided anything: conflicts, numbers, verdicts, weighty words."""
 
 from collections.abc import Iterator
+
+import numpy as np
 
 from bd_related.index.view import View
 from bd_related.retrieval.conflicts import unsettled_in
@@ -23,8 +25,18 @@ def urgent_risks(view: View) -> Iterator[tuple[int, Risk, float]]:
     for row, other, number, statement in taken_twice(view):
         words = f"took {number}, which {snapshot.id(other)} took too"
         yield row, Risk(Weight.TAKEN_TWICE, words, statement), float(view.last_active[row])
+    yield from _weighty(view)
     for rulings, has_effect in ((view.rulings.standing, True), (view.rulings.overruled, False)):
         for verdict, row in (ruling for ruling in rulings if ruling[0].agent and ruling[1] >= 0):
             wish = f"{'undo its' if verdict.undo else ''} {verdict.verdict}{' it' * (not verdict.undo)}".strip()
             words = f"an agent {VERDICT_WORDS[verdict.verdict]} it" if has_effect else f"an agent tried to {wish}"
             yield row, Risk(Weight.VERDICT, words, -1, news=f"{verdict.verdict} {verdict.at}"), verdict.at
+
+
+def _weighty(view: View) -> Iterator[tuple[int, Risk, float]]:
+    """What the user's model would have a person read, while it stands."""
+    snapshot = view.snapshot
+    is_named = np.isin(snapshot.statement_places, np.array(list(snapshot.readings.weighty), np.uint64))
+    for number in np.flatnonzero(is_named & view.outcome & ~view.retracted).tolist():
+        if (row := int(snapshot.statement_rows[number])) not in view.replaced_by:
+            yield row, Risk(Weight.WEIGHTY, "your model would have you read it", number), float(view.last_active[row])

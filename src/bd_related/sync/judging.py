@@ -50,7 +50,7 @@ def read_some(view: View, rows: list[int], source: Source, caller: Caller) -> in
     read = read_first(view, rows, judge)
     if judge.failure:
         raise BdRelatedError(f"the judge has not read {len(rows):,} of the closed tickets, since {judge.failure}")
-    add_readings(source.cache, read.roles, read.conflicts)
+    add_readings(source.cache, read.roles, read.conflicts, read.weighty)
     return read.tickets
 
 

@@ -92,11 +92,12 @@ function form(detail, action, fields, message) {
     if (!known.mayWrite) return getSelection().selectAllChildren(command), navigator.clipboard?.writeText(command.textContent).catch(() => {});
     submit.disabled = true;
     const sent = JSON.stringify(draftFor(ticket.id, action));
+    const ownPage = document.querySelector(`.ticket > header[data-id="${CSS.escape(ticket.id)}"]`) && location.hash;
     const [done, error] = await post(...requestFor({ ...draft, ...confirmed })).then((found) => [found], (fault) => [null, fault]);
     submit.disabled = false;
     const isShown = dialog.open && dialog.contains(element);
     if (done && JSON.stringify(draftFor(ticket.id, action)) === sent) dropDraft(draft);
-    if (done) return finish(ticket.id, action, done, isShown);
+    if (done) return finish(action, done, isShown, action === "delete" && ownPage === location.hash);
     if (!isShown) return say(`${NAMES[action]} on ${ticket.id || "a new ticket"} failed: ${error.message}`, { failed: true });
     const theirs = Object.entries(error.now ?? {}).map(([name, value]) => [h("p", {}, `The ${words(name)} is now:`), h("pre", {}, value || "(none)")]);
     failure.replaceChildren(h("p", {}, error.message), ...theirs.flat());
@@ -108,7 +109,7 @@ function form(detail, action, fields, message) {
 
   async function unblock(other) {
     if (!known.mayWrite) return (command.textContent = commandFor({ ...draft, text: other }).replace("dep add", "dep remove"));
-    await post("page/change", { id: ticket.id, action: "unblock", text: other }).then((done) => finish(ticket.id, "unblock", done, true), (error) => (failure.textContent = error.message));
+    await post("page/change", { id: ticket.id, action: "unblock", text: other }).then((done) => finish("unblock", done, true), (error) => (failure.textContent = error.message));
   }
 
   const buttons = h("div", { class: "actions" }, h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), submit);
@@ -117,10 +118,10 @@ function form(detail, action, fields, message) {
 }
 
 /** A deleted ticket's own page has nothing left to show. */
-async function finish(id, action, done, isShown) {
+async function finish(action, done, isShown, isPageGone = false) {
   if (isShown) dialog.close();
   if (action !== "delete") known.ids.add(done.ids[0]);
   say(done.message || `${DONE[action]} ${done.ids[0]}.`);
-  if (action === "delete" && document.querySelector(`.ticket > header[data-id="${CSS.escape(id)}"]`)) return location.replace("#/board");
+  if (isPageGone) return location.replace("#/board");
   await known.refresh();
 }
