@@ -7,6 +7,7 @@ The four are the tracker itself under other prefixes, which is the worst case: a
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -14,8 +15,8 @@ from harness import PROGRAM, Case, Project, compare, megabytes_of, read_tickets
 
 
 def renamed(tickets: list[dict], prefix: str) -> list[dict]:
-    old = tickets[0]["id"].partition("-")[0]
-    return json.loads(json.dumps(tickets).replace(f"{old}-", f"{prefix}-"))
+    old = tickets[len(tickets) // 2]["id"].partition("-")[0]
+    return json.loads(re.sub(rf"(?<![\w\\]){old}-", f"{prefix}-", json.dumps(tickets)))
 
 
 def main(tracker: Path, scratch: Path) -> None:

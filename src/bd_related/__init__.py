@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bd_related.tracker import Tracker
 
 __all__ = ["BdRelatedError", "UnknownTicketError", "open"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def open(path: str | PathLike[str] = ".", *, vectors: bool = True, model: str | None = None) -> Tracker:

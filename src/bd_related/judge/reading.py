@@ -17,7 +17,9 @@ only if the two cannot both hold, so that whoever follows the earlier one would 
 repeating earlier work is no conflict, and neither is fixing a bug in it. Mostly there is none.
 Reply with JSON and nothing else, such as {"decision": [2, 9], "caveat": [], "open": [4], "conflicts": [[9, "E3"]]}"""
 _OF_CLOSED = """\
-These tickets are closed, and one person has a quarter of an hour for hundreds of them. So list a conflict only
+These tickets are closed. Only about one statement in ten is a decision, a caveat or open: how a thing was built is
+none, unless it was chosen over another way or must stay so.
+One person has a quarter of an hour for hundreds of tickets. So list a conflict only
 where the earlier statement was a deliberate choice or rule and the later one goes against it; never where work just
 moved on, as by an upgrade, a rewrite, a planned next step, or doing what had been put off.
 Add the key "person", with at most one statement of a ticket, for what that person would be sorry to have missed: a

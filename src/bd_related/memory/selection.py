@@ -69,7 +69,7 @@ def selected_by_judge(text: str, judge: Judge) -> list[Kept] | None:
 
 
 def _is_declared(sentence: Sentence) -> bool:
-    """By its opening, its heading, or the line that opens its list. A terse decision has too few words for the weights to go by."""
+    """By its opening, its heading or its list's first line. A terse decision has too few words for the weights."""
     words, heading = plain_words(sentence.own), plain_words(sentence.heading)
     is_under_decisions = _DECIDED.found_in(heading) and not _UNDECIDED.found_in(heading)
     lead = sentence.text.removesuffix(sentence.own)
