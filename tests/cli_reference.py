@@ -8,22 +8,8 @@ from pathlib import Path
 PAGE = Path(__file__).parents[1] / "docs/cli.md"
 MARKER = "<!-- From here on, `make docs` writes this page. -->\n"
 COMMANDS = [
-    *(
-        "",
-        "related",
-        "search",
-        "file",
-        "decisions",
-        "review",
-        "pin",
-        "retract",
-        "mute",
-        "show",
-        "forget",
-        "index",
-        "status",
-        "stop",
-    ),
+    *("", "related", "ask", "search", "file", "decisions", "show", "review", "pin", "retract", "mute"),
+    *("forget", "index", "status", "log", "stop"),
     *("setup", "hook", "mcp", "serve", "memory load", "memory status", "memory consolidate"),
     *("eval run", "eval mine", "eval label", "eval compare"),
 ]

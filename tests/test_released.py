@@ -1,4 +1,4 @@
-"""What release 0.1.0 offers. Programs and files written for it must keep working, so these lists only ever grow."""
+"""What the releases offer. Programs and files written for one must keep working, so these lists only ever grow."""
 
 import asyncio
 import inspect
@@ -18,36 +18,73 @@ import bd_related
 from bd_related.web.api import create_app
 
 PLACE = "-C --tracker --no-vectors"
+VERDICT = "--because --undo -C --no-vectors --json"
 FLAGS = {
     "": "--version -h --help",
-    "related": f"-n --limit --unlinked --explain --as-of --model --json {PLACE}",
-    "search": f"-n --limit --status --label --type --since --explain --as-of --model --json {PLACE}",
-    "decisions": f"--since -n --limit --as-of --json {PLACE}",
-    "index": f"--rebuild --model --json {PLACE}",
+    "related": f"-n --limit --unlinked --explain --as-of --why-not --judge --model --json {PLACE}",
+    "ask": "--as-of -C --no-vectors --json",
+    "search": f"-n --limit --status --label --type --since --explain --as-of --judge --model --json {PLACE}",
+    "file": f"-n --limit --as-of --json {PLACE}",
+    "decisions": f"--since -n --limit --as-of --offset --order --epic --label --open --full --json {PLACE}",
+    "show": f"--json {PLACE}",
+    "review": f"--done --undo --since --before --routine --seen -n --limit --json {PLACE}",
+    "pin": f"--path --when --statement {VERDICT}",
+    "retract": VERDICT,
+    "mute": VERDICT,
+    "forget": "-C --no-vectors --json",
+    "index": f"--rebuild --judge --model --json {PLACE}",
     "status": f"--model --json {PLACE}",
-    "eval run": f"--ranker ours links bm25 vectors rrf --run-file --qrels-file --model --json {PLACE}",
+    "log": "--since -n --limit -C --no-vectors --json",
+    "stop": "-C --tracker --json",
+    "memory load": "--budget -C --no-vectors --json",
+    "memory status": "-C --json",
+    "memory consolidate": "-C --json",
+    "eval run": "--ranker ours links bm25 vectors rrf --run-file --qrels-file --all-misses --judge "
+    f"--model --json {PLACE}",
     "eval mine": f"-o --out --json {PLACE}",
-    "eval compare": f"--chart --model --json {PLACE}",
-    "setup": "agents shim claude codex gemini cursor --remove -C --json",
-    "hook": "claude codex gemini cursor --no-vectors",
-    "mcp": f"--model {PLACE}",
-    "serve": f"--host --port --token --model {PLACE}",
+    "eval compare": f"--chart --run --model --json {PLACE}",
+    "eval label": f"--sample --ticket --text --depth --pool --grades -o --out --model --json {PLACE}",
+    "setup": "agents shim claude codex gemini cursor opencode --user --memory --judge --remove -C --json",
+    "hook": "claude codex gemini cursor opencode --user --memory --timeout --no-vectors",
+    "mcp": f"--model --user {PLACE}",
+    "serve": f"--host --port --token --write --model {PLACE}",
 }
 REPORT = "schema_version warnings"
-SUMMARY = "id title status type assignee file created_at closed_at"
-EXCERPT = "field text date more_before more_after highlights"
-RESULT = f"{SUMMARY} score confidence excerpt why superseded_by linked title_highlights signals"
-RESULTS = {"": f"{REPORT} query results hidden", "results": RESULT, "results excerpt": EXCERPT}
+SUMMARY = "id title status type assignee file created_at closed_at archived"
+EXCERPT = "field text date more_before more_after highlights commit erased author"
+FATE = "conflicts verdict stale"
+RESULT = f"{SUMMARY} score confidence excerpt why superseded_by linked title_highlights signals quotes folded {FATE}"
+ANSWER = f"{REPORT} query results hidden archived elsewhere also numbers more_numbers corrections judged"
+RESULTS = {"": ANSWER, "results": RESULT, "results excerpt": EXCERPT}
 STATUS = (
     f"{REPORT} source kind dated age_seconds cache tickets closed in_progress documents passages links "
-    "usable_close_reasons model vectors_done vectors_total writer_running recommendation"
+    "usable_close_reasons model vectors_done vectors_total writer_running recommendation "
+    "commits archived erased resident_pid error_log judge hooks memory trackers"
 )
 # For each command, the keys at each place in its JSON. A list stands for its first item.
 KEYS = {
-    "velo-p7t --explain": RESULTS | {"query": "id title"},
+    "velo-p7t --explain": RESULTS
+    | {
+        "query": "id title",
+        "also": f"{RESULT} clause",
+        "numbers": "clause name planned planned_is_taken next held holders",
+        "numbers holders": "number state ticket quote file held worktree",
+    },
+    "ask velo-p7t logging": RESULTS | {"": f"{ANSWER} searches", "results": f"{RESULT} asked"},
+    "file db/migrations": RESULTS,
+    "show velo-y3m": {
+        "": f"{REPORT} ticket labels superseded_by sections {FATE}",
+        "sections": "field text author date erased statements",
+        "sections statements": "text role",
+    },
+    "review": {
+        "": f"{REPORT} total risky seen hidden entries",
+        "entries": f"{SUMMARY} decided_at excerpt quotes shared_with risks changed reverses open_point",
+    },
+    "log": {"": f"{REPORT} since calls claims outcomes characters tickets_told named_later most_told entries"},
     "search docks": RESULTS | {"query": "text"},
     "decisions --since 2026-03-21": {
-        "": f"{REPORT} since latest groups truncated",
+        "": f"{REPORT} since latest groups truncated total offset order",
         "groups": "epic decisions",
         "groups decisions": f"{SUMMARY} decided_at excerpt superseded_by",
         "groups decisions excerpt": EXCERPT,
@@ -82,7 +119,9 @@ TABLES = {
 ROUTES = {
     "/api/related/{id}": "id n unlinked explain as_of",
     "/api/search": "q n status label type since explain as_of",
-    "/api/decisions": "since n as_of",
+    "/api/ask/{id}": "id q as_of",
+    "/api/file": "path n as_of",
+    "/api/decisions": "since n as_of offset order epic label open full",
     "/api/status": "",
 }
 
@@ -122,6 +161,9 @@ def test_the_python_api(example):
     assert missing("query results hidden warnings schema_version to_dict", dir(answer)) == []
     assert missing(RESULT, dir(answer.results[0])) + missing(EXCERPT, dir(answer.results[0].excerpt)) == []
     assert ids(bd_related.open(example.export, vectors=False).related("g5c", 1)) == ["velo-h8e"]
+    assert tracker.ask(id="p7t", searches=["logging"], as_of=None).results[0].asked == "logging"
+    assert tracker.file(path=["db/migrations"], n=1, as_of=None).results
+    assert dict(defaults(tracker.related))["judge"] is dict(defaults(tracker.search))["judge"] is False
     assert issubclass(bd_related.UnknownTicketError, bd_related.BdRelatedError)
     with pytest.raises(bd_related.UnknownTicketError):
         tracker.related("nope")
@@ -136,6 +178,7 @@ def test_mcp_tools(example):
     tools = asyncio.run(listed())
     assert missing("id n unlinked", tools["related"]["properties"]) == []
     assert missing("text n status since", tools["search"]["properties"]) == []
+    assert missing("id searches", tools["ask"]["properties"]) + missing("path n", tools["file"]["properties"]) == []
     assert (tools["related"]["required"], tools["search"]["required"]) == (["id"], ["text"])
 
 
@@ -144,7 +187,7 @@ def test_routes(example):
     described = client.get("/openapi.json").json()["paths"]
     for route, names in ROUTES.items():
         assert missing(names, (p["name"] for p in described[route]["get"].get("parameters", []))) == []
-        assert client.get(route.format(id="p7t"), params={"q": "docks"}).json()["schema_version"] == 1
+        assert client.get(route.format(id="p7t"), params={"q": "docks", "path": "db"}).json()["schema_version"] == 1
 
 
 def test_duckdb_tables(example):
@@ -180,7 +223,8 @@ def test_a_goldset_with_every_key(example):
 
 
 def test_related_toml_with_every_key(example):
-    (example.beads / "related.toml").write_text('markdown = ["*.md"]\nmemories = true\n')
+    later = "commits = true\narchive = true\nedit_hook = true\nask_hook = true\nmemory_lines = 99\ntrackers = []\n"
+    (example.beads / "related.toml").write_text('markdown = ["*.md"]\nmemories = true\n' + later)
     (example.root / "NOTES.md").write_text("# Birds\nThe heron stays.")
     example.write(*example_records(), {"_type": "memory", "key": "k", "value": "Feed the heron"})
     answer = example.open().search("heron", status="recorded")
@@ -189,3 +233,29 @@ def test_related_toml_with_every_key(example):
         ("memory:k", "recorded", "memory", "memory"),
     ]
     assert answer.warnings == []
+
+
+def test_marks_and_a_memory_as_0_2_wrote_them(example):
+    marks = {"format": 1, "seen": {"velo-e8m": "f50cf703c01ea8e8", "velo-y3m": "005804e0fd2c5cc4"}}
+    (example.beads / "related-archive/review.json").write_text(json.dumps(marks))
+    assert [entry["id"] for entry in example.json("review", "--seen")["entries"]] == ["velo-y3m", "velo-e8m"]
+    (example.root / "memory").mkdir()
+    files = {"long_memory": ("Rules", "Herons are fed at dawn."), "retired-2026-03-02": ("Reversed", "Herons fast.")}
+    for name, (section, note) in files.items():
+        text = f"# Notes\n\n<!-- bd-related memory, format 1 -->\n\n## {section}\n\n- 2026-03-01 [velo-y3m] {note}\n"
+        (example.root / f"memory/{name}.md").write_text(text)
+    assert "- 2026-03-01 [velo-y3m] Herons are fed at dawn." in example.json("memory", "load")["text"]
+    assert len(example.json("search", "herons", "--type", "note", "--no-vectors")["results"]) == 2
+    keys = (
+        "folder harnesses long_lines memory_lines long_notes days day_notes retired_notes turns turns_kept share_kept"
+    )
+    assert missing(f"{keys} turns_waiting command_failures made_again", example.json("memory", "status")) == []
+    assert missing("repeats reversed old", example.json("memory", "consolidate")["retired"]) == []
+
+
+def test_a_verdict_with_every_key(example):
+    line = {"verdict": "pin", "id": "velo-e8m", "by": "a reviewer", "at": "2026-03-22T10:00:00Z", "because": "Audits"}
+    line |= {"agent": "codex", "statement": "integer cents", "paths": ["src/**"], "when": ["fare"]}
+    (example.beads / "related-verdicts.jsonl").write_text(json.dumps(line | {"undo": False, "created": day(1)}))
+    shown = example.json("show", "velo-e8m")
+    assert (shown["verdict"], shown["warnings"]) == (line, [])

@@ -2,6 +2,7 @@
 
 import contextlib
 import getpass
+import re
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -14,7 +15,6 @@ from bd_related.caller import Caller
 from bd_related.document import SHORT_HASH
 from bd_related.errors import BdRelatedError, UnknownTicketError
 from bd_related.index.readings import settle
-from bd_related.index.resolve import resolve
 from bd_related.index.view import View
 from bd_related.sources.git import GitError, output_of
 from bd_related.sources.verdicts import VERDICT_WORDS, Verdict, add_verdict
@@ -35,30 +35,39 @@ _HARNESSES = {
 }
 
 
+def harness_of(caller: Caller) -> str:
+    """That in which the caller runs; empty for a person."""
+    return next((name for key, name in _HARNESSES.items() if caller.setting(key)), "")
+
+
 def review(tracker: Tracker, n: int, period: Period, *, seen: bool = False) -> Review:
     view, warnings = tracker.view()
     marks = _marks_of(tracker, warnings)
     return review_of(view, tracker.history_view(view), marks, period, n, warnings, seen=seen)
 
 
-def mark(tracker: Tracker, ids: Sequence[str], *, seen: bool, fingerprint: str = "") -> list[str]:
+def mark(tracker: Tracker, ids: Sequence[str], *, seen: bool, fingerprint: str = "", agent: str = "") -> list[str]:
     """Returns the whole IDs. With a `fingerprint`, only that text of a decision counts as seen."""
     view = tracker.view()[0]
-    history = tracker.history_view(view)
-    sights = {sight.id: sight for sight in sights_of(view, history)}
-    whole = [id if id in sights else own.snapshot.id(row) for id in ids for own, row in [_find(view, history, id)]]
+    sights = {sight.id: sight for sight in sights_of(view, tracker.history_view(view))}
+    whole = [id if id in sights else own.snapshot.id(row) for id in ids for own, row in [_find(tracker, view, id)]]
     if without := [id for id in whole if id not in sights and seen]:
         raise BdRelatedError(f"{without[0]} has no decision to review; nothing was marked")
+    if reserved := [id for id in whole if agent and seen and sights[id].is_for_a_person]:
+        raise BdRelatedError(
+            f"{reserved[0]} is for a person to mark, on the page or outside {agent}; nothing was marked"
+        )
     return _changed(tracker, view, {id: fingerprint or sights[id].fingerprint if seen else None for id in whole})
 
 
-def mark_many(tracker: Tracker, period: Period, *, only_routine: bool, seen: bool) -> list[str]:
+def mark_many(tracker: Tracker, period: Period, *, only_routine: bool, seen: bool, agent: str = "") -> list[str]:
     """All in a period that wait, or that were seen. A conflict is left to be settled by itself."""
     view = tracker.view()[0]
     marks = _marks_of(tracker, [])
 
     def is_meant(sight: Sight) -> bool:
-        return period.has(sight.time) and not (only_routine and sight.risks) and not sight.is_in_conflict
+        is_left = sight.is_for_a_person if agent else sight.is_in_conflict
+        return period.has(sight.time) and not (only_routine and sight.risks) and not is_left
 
     sights = filter(is_meant, sights_of(view, tracker.history_view(view)))
     changes = {s.id: s.fingerprint if seen else None for s in sights if (marks.get(s.id) == s.fingerprint) != seen}
@@ -70,7 +79,7 @@ def give_verdict(tracker: Tracker, asked: Verdict, caller: Caller, *, by_a_perso
     home, view = _home_of(tracker, "verdicts"), tracker.view()[0]
     _check(asked)
     try:
-        own, row = _find(view, tracker.history_view(view), asked.id)
+        own, row = _find(tracker, view, asked.id)
     except UnknownTicketError:
         if not asked.undo or asked.id not in {verdict.id for verdict, _ in view.rulings.standing}:
             raise
@@ -81,23 +90,37 @@ def give_verdict(tracker: Tracker, asked: Verdict, caller: Caller, *, by_a_perso
         raise BdRelatedError(f"{id} is not {VERDICT_WORDS[asked.verdict]}")
     if asked.verdict == "pin" and not asked.undo:
         _check_pin(own, row, asked, standing)
-    agent = "" if by_a_person else next((name for key, name in _HARNESSES.items() if caller.setting(key)), "")
+    agent = "" if by_a_person else harness_of(caller)
     latest = max((line.at for line in view.snapshot.verdicts.lines if line.id == id), default=0.0)  # clocks differ
     created = float(own.created[row]) if row >= 0 and own.tickets[row] else 0.0
     verdict = replace(
         asked, id=id, by=_author(home, caller), at=max(time.time(), latest + 1), agent=agent, created=created
     )
+    root = f"{tracker.source.root}/"
+    verdict = replace(verdict, paths=tuple(re.sub(f"^{re.escape(root)}", "/", path) for path in verdict.paths))
     add_verdict(home, verdict)
-    return id, _outcome(tracker, verdict)
+    return id, _outcome(tracker, verdict, view)
 
 
-def _outcome(tracker: Tracker, verdict: Verdict) -> str:
-    name = single_line(verdict.id[:SHORT_HASH] if len(verdict.id) >= 40 and verdict.id.isalnum() else verdict.id)
-    overruled = (each for each, _ in tracker.view()[0].rulings.overruled)
-    if any((each.id, each.at) == (verdict.id, int(verdict.at)) for each in overruled):
-        return f"Recorded for the review. It has no effect, since a person has given {name} a verdict."
-    done = f"{name} is {'no longer ' * verdict.undo}{VERDICT_WORDS[verdict.verdict]}."
-    return done + " It is marked as an agent's verdict, and goes to the review." * bool(verdict.agent)
+def _outcome(tracker: Tracker, verdict: Verdict, before: View) -> str:
+    name = verdict.id[:SHORT_HASH] if len(verdict.id) >= 40 and verdict.id.isalnum() else verdict.id
+    rulings = tracker.view()[0].rulings
+    if any((each.id, each.at) == (verdict.id, int(verdict.at)) for each, _ in rulings.overruled):
+        return single_line(f"Recorded for the review. It has no effect, since a person has given {name} a verdict.")
+    earlier, standing = ([v for v, _ in each.standing if v.id == verdict.id] for each in (before.rulings, rulings))
+    sentences = [f"{name} is {'no longer ' * verdict.undo}{_in_words(verdict)}."]
+    if verdict.undo:
+        sentences += (f"It is still {_in_words(each)}." for each in standing)
+    else:
+        sentences += (f"It was {_in_words(each)}, which this replaces." for each in earlier if each not in standing)
+    sentences += ["It is marked as an agent's verdict, and goes to the review."] * bool(verdict.agent)
+    return single_line(" ".join(sentences))
+
+
+def _in_words(verdict: Verdict) -> str:
+    scope = " or ".join(f'"{each}"' for each in (*verdict.when, *verdict.paths))
+    statement = f' at "{verdict.statement}"' * bool(verdict.statement)
+    return VERDICT_WORDS[verdict.verdict] + statement + f" for {scope}" * bool(scope)
 
 
 def _check(asked: Verdict) -> None:
@@ -118,11 +141,12 @@ def _check_pin(view: View, row: int, asked: Verdict, standing: Collection[str]) 
         raise BdRelatedError(f"no statement of {id} has those words; `bd-related show {id}` prints its text")
 
 
-def _find(view: View, history: View | None, typed: str) -> tuple[View, int]:
+def _find(tracker: Tracker, view: View, typed: str) -> tuple[View, int]:
     """A ticket or a record, or else a commit by the start of its hash."""
     try:
-        return view, resolve(view, typed)
+        return view, tracker.resolved(view, typed)
     except UnknownTicketError:
+        history = tracker.history_view(view)
         hashes = history.snapshot.ids() if history and len(typed) >= SHORT_HASH else []
         rows = [row for row, hash in enumerate(hashes) if hash.startswith(typed.lower())]
         if history is None or len(rows) != 1:

@@ -265,13 +265,13 @@ class Tracker(Upkeep):
         except UnknownTicketError:
             other = self.source.routed(id)
             if other is None and (not self.source.live or self.state.unreachable):
-                raise
+                return self, view, self.resolved(view, id), warnings
         if other is None:
             self._poll(Look.CLOSELY)
         owner = self._beside(other) if other else self
         view, warnings = owner.view(as_of, asked=id)
         self.stale = owner.stale
-        return owner, view, resolve(view, id), warnings
+        return owner, view, owner.resolved(view, id), warnings
 
     def _find_anywhere(self, id: str) -> tuple[View, int, list[str]]:
         try:

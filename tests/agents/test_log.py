@@ -108,6 +108,13 @@ def test_status_says_where_the_hook_is_when_it_ran_and_how_to_mend_a_missing_pro
     assert project.json("status")["warnings"] == []
 
 
+def test_status_notices_a_hook_that_no_tool_call_reaches(project):
+    project.json("setup", "claude")
+    settings = project.root / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace('"PostToolUse"', '"PostToolUze"'))
+    assert ["sees no claim" in problem for problem in project.json("status")["warnings"]] == [True]
+
+
 def test_status_says_that_the_judge_and_the_memory_are_on_and_that_a_moved_project_has_lost_its_memory(project, judge):
     project.json("setup", "claude", "--judge")
     project.json("setup", "claude", "--memory")

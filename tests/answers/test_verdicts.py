@@ -109,10 +109,23 @@ def test_an_agents_verdict_goes_to_the_review_and_cannot_silence_a_persons_pin(p
     assert CENTS in claim(project)
     project.json("mute", "t-1", CLAUDECODE="1")
     assert CAPPED not in claim(project)
-    risks = {entry["id"]: entry["risks"][0] for entry in project.json("review")["entries"]}
-    assert risks == {"t-a1b": "an agent tried to pin it", "t-1": "an agent muted it"}
+    assert "for a person to mark" in project.run("review", "--done", "t-1", CLAUDECODE="1").stderr
+    project.json("review", "--done", "--before", "2030-01-01", CLAUDECODE="1")
+    risks = {entry["id"]: set(entry["risks"]) - {"states a rule"} for entry in project.json("review")["entries"]}
+    tried = {f"an agent tried to {wish}" for wish in ("mute it", "retract it", "undo its pin", "pin it")}
+    assert risks == {"t-a1b": tried, "t-1": {"an agent muted it"}}
     project.json("review", "--done", "t-1", "a1b")
     assert project.json("review")["total"] == 0
+
+
+def test_a_verdict_says_what_it_replaces_and_a_mistyped_key_is_pointed_out(project):
+    project.json("pin", "a1b", "--when", "ledger")
+    said = project.run("pin", "a1b", "--path", project.root / "src/**").stdout
+    assert said == 't-a1b is pinned for "/src/**". It was pinned for "ledger", which this replaces.\n'
+    assert CENTS in project.edit("src/fare.py", session=str(project.root))
+    with (project.beads / "related-verdicts.jsonl").open("a") as file:
+        file.write('{"verdict": "pin", "id": "t-1", "path": ["src/**"]}')
+    assert project.json("show", "t-1")["warnings"] == ["related-verdicts.jsonl, line 3 has the unknown key 'path'"]
 
 
 def test_verdicts_merge_and_outlast_gc_a_new_prefix_and_an_editor(project):
@@ -173,3 +186,13 @@ def test_a_decision_whose_code_is_gone_is_marked_and_ranks_lower(project):
     assert found() == before
     git(project.root, "merge", "clean-up")
     assert found() == [(second, None), (first, removing)]
+
+
+def test_a_file_that_came_back_in_between_is_stale_by_its_last_deletion(project):
+    git(project.root, "init", "-q")
+    for start in (1.2, 5):
+        commit(project.root, "Cap the backoff (t-1)" if start < 2 else "Bring it back", "backoff.py", on=start)
+        git(project.root, "rm", "backoff.py")
+        git(project.root, "commit", "-m", "Drop it", on=start + 2)
+    project.json("index", "--no-vectors")
+    assert git(project.root, "rev-parse", "HEAD").startswith(project.json("show", "t-1")["stale"]["commit"])

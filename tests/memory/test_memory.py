@@ -180,6 +180,7 @@ def test_five_agents_at_once_and_kills_lose_no_line(turns, project):
     ("text", "notes"),
     [
         ("Things we must never do:\n\n- Store card numbers", ["Things we must never do: Store card numbers"]),
+        ("Do not:\n- Edit the client", ["Do not: Edit the client"]),
         ("**Don't:**\n- Use floats for prices", ["Don't: Use floats for prices"]),
         ("There are two options:\n\n1. Use Stripe coupons.\n2. Keep our own table, since we must support PayPal.", []),
         ("| Question | Decision |\n|---|---|\n| Cache | none |", []),

@@ -66,9 +66,27 @@ def test_a_deleted_note_does_not_come_back_when_a_turn_quotes_it(turns):
 
 def test_a_decision_that_is_made_again_is_the_last_word(turns, project):
     first = "We decided to keep sessions in Redis, because they must expire by themselves."
-    for text in (first, "We decided to keep sessions in Postgres instead of Redis, because Redis lost them.", first):
+    second = "We decided to keep sessions in Postgres instead of Redis, because Redis lost them."
+    for text in (first, second, "Never let a tour of the ponds expire.", first):
         turns.end(text)
-    assert project.run("memory", "load").stdout.rstrip().endswith(first)
+    for words in ([], ["sessions", "--no-vectors"]):
+        loaded = project.run("memory", "load", *words).stdout
+        assert (loaded.index(second) < loaded.index(first), f"{first} (may" in loaded) == (True, False)
+
+
+def test_a_note_that_went_with_an_abandoned_branch_can_be_made_again(turns, project):
+    commit(project.root, "Start", "memory/long_memory.md")
+    git(project.root, "switch", "-c", "abandoned")
+    turns.end(CENTS)
+    commit(project.root, "Cents", "memory/long_memory.md", f"memory/{turns.today.name}")
+    git(project.root, "switch", "main")
+    turns.end(CENTS)
+    assert CENTS in turns.long.read_text()
+
+
+@pytest.mark.parametrize("text", ["Niemals Kartennummern speichern.", "We switched the mailer from SMTP to an API."])
+def test_a_terse_rule_or_change_of_course_is_kept(text):
+    assert [kept.note.text for kept in selected(text)] == [text]
 
 
 def test_a_linked_worktree_writes_to_the_one_memory(turns, project, tmp_path):

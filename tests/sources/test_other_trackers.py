@@ -98,8 +98,8 @@ def test_its_archive_and_retractions_count_but_not_its_pins_or_numbers(approved,
 @pytest.mark.parametrize(
     "claimed",
     [
-        ticket("app-1", "Timestamp widget", "Follows api-2.", on=9),
-        ticket("app-1", "Timestamp widget", links=[("blocks", "external:api:api-2")], on=9),
+        ticket("app-1", "Clock widget", "Follows api-2.", on=9),
+        ticket("app-1", "Clock widget", links=[("blocks", "external:api:api-2")], on=9),
     ],
 )
 def test_a_mention_or_a_link_is_followed_across_trackers_and_through_routes(approved, claimed):
@@ -110,6 +110,7 @@ def test_a_mention_or_a_link_is_followed_across_trackers_and_through_routes(appr
     (approved.beads / "routes.jsonl").write_text('{"prefix": "api-", "path": "../the api"}\n')
     assert elsewhere(approved.json("app-1", "--no-vectors")) == ["api-2"]
     assert UTC not in approved.hook(CLAIM)  # the route can have come with a pull
+    assert "not approved" in approved.json("log")["entries"][0]["problem"]
     approved.json("setup", "claude")
     assert UTC in approved.hook(CLAIM)
 
@@ -117,6 +118,11 @@ def test_a_mention_or_a_link_is_followed_across_trackers_and_through_routes(appr
 def test_a_ticket_elsewhere_that_names_the_claimed_one_is_found(approved, api):
     api.write(ticket("api-9", "Gateway quota", reason="The quota is sixty a minute, which app-1 has to keep.", on=10))
     assert elsewhere(approved.json("app-1", "--no-vectors")) == ["api-9"]
+
+
+@pytest.mark.parametrize("command", [["api-1"], ["mute", "api-1"], ["log", "api-1"]])
+def test_another_trackers_id_is_not_taken_for_a_mistyped_one(approved, api, command):
+    assert f"add -C '{api.root}'" in approved.run(*command, "--no-vectors").stderr
 
 
 def test_one_id_in_two_trackers_is_two_tickets_and_a_copy_is_one(approved, api):

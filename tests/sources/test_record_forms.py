@@ -45,3 +45,17 @@ def test_a_logs_bullet_has_its_own_date_however_the_dashes_were_typed(found, day
 
 def test_a_name_in_the_front_matter_is_the_title(found):
     assert found(f"---\nname: Keeping carp\ntype: project\n---\n{DECISION}\n")[0].title == "Keeping carp"
+
+
+def test_in_a_log_a_status_is_its_own_entrys_alone(found):
+    entries = [("Ponds", "superseded", CONTEXT), ("Nets", "accepted", DECISION)]
+    results = found(
+        "# Log\n" + "".join(f"\n## {name}\n\nStatus: {status}\n\n{text}\n" for name, status, text in entries)
+    )
+    assert sorted(result.title for result in results) == ["Log › Nets", "[superseded] Log › Ponds"]
+
+
+@pytest.mark.parametrize(("status", "mark"), [("~~Accepted~~ Superseded", "Superseded"), ("Abgelehnt", "Abgelehnt")])
+def test_a_dead_record_is_marked(found, status, mark):
+    [result] = found(f"# Herons\n\n- Status: {status}\n\n## Decision\n\n{DECISION}\n")
+    assert result.title.startswith(f"[{mark}]")

@@ -18,6 +18,8 @@ def test_one_key_pins_mutes_or_retracts_and_the_page_lists_them(page, example):
     expect(page.locator("h1")).to_be_visible()
     page.keyboard.press("p")
     expect(page.locator("header .verdict")).to_contain_text("pinned")
+    page.goto("/#/ticket/velo-k6i")
+    expect(page.locator("aside .result").first).to_contain_text("pinned")
     page.goto("/#/search?q=why not Celery")
     page.locator(".result .title").first.focus()
     page.keyboard.press("x")

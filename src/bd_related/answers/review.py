@@ -70,8 +70,15 @@ class Sight:
 
     @property
     def risks(self) -> list[Risk]:
-        by_weight = {risk.weight: risk for _, risks in reversed(self.decisions) for risk in risks}
-        return [by_weight[weight] for weight in sorted(by_weight, reverse=True)]
+        """One of each kind, but every verdict of an agent."""
+        every = (risk for _, risks in reversed(self.decisions) for risk in risks)
+        kinds = {(risk.weight, risk.words * (risk.weight == Weight.VERDICT)): risk for risk in every}
+        return sorted(kinds.values(), key=lambda risk: -risk.weight)
+
+    @property
+    def is_for_a_person(self) -> bool:
+        """No agent can mark it as seen."""
+        return self.is_in_conflict or any(risk.weight == Weight.VERDICT for risk in self.risks)
 
     @property
     def is_in_conflict(self) -> bool:

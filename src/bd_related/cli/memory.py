@@ -28,10 +28,11 @@ def load(
     from bd_related.agents.install.setup import project_root
     from bd_related.memory import reports
 
-    found = reports.load(reports.existing_memory(project_root(directory)), budget)
+    memory = reports.existing_memory(project_root(directory))
+    found = reports.load(memory, budget)
     if words := " ".join(text or ()).strip():
         answer = invocation(context).open(directory, None, None, no_vectors).search(words, _MOST_FOUND, type="note")
-        found = reports.load_found(answer, budget)
+        found = reports.load_found(memory, answer, budget)
     terminal(context).show(found, lambda: found.text, as_json=as_json)
 
 

@@ -61,10 +61,11 @@ def review(
         found = with_news(opened, oversight.review(opened, n, period, seen=seen))
         terminal(context).show(found, lambda: render_review(found, routine=routine, seen=seen), as_json=as_json)
         return
+    agent = oversight.harness_of(invocation(context).host().caller)
     if ids:
-        marked = oversight.mark(opened, ids, seen=done)
+        marked = oversight.mark(opened, ids, seen=done, agent=agent)
     else:
-        marked = oversight.mark_many(opened, period, only_routine=routine, seen=done)
+        marked = oversight.mark_many(opened, period, only_routine=routine, seen=done, agent=agent)
     if as_json:
         terminal(context).print_json({"seen" if done else "unseen": marked})
     else:

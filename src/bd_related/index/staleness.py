@@ -50,7 +50,7 @@ class Fates:
             later = [event for event in self._events.get(path, ()) if event[0].time >= since]
             if not later:
                 return None
-            commit, new = later[0]
+            commit, new = later[0] if later[0][1] else later[-1]  # a deleted file may have come back in between
             if not new:
                 name = path.rpartition("/")[2]
                 return None if any(added.endswith(f"/{name}") for added in commit.added) else commit

@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from bd_related.borrowed.judge import Borrowed, Work, is_on
-from bd_related.cache import folder_name, key_of
+from bd_related.cache import folder_name
 from bd_related.caller import Caller
 from bd_related.errors import BdRelatedError
 from bd_related.files import read_state, read_text, write_state
 from bd_related.locks import in_turn, is_held
 from bd_related.memory.command import SETTINGS_FILE, selected_by_command
 from bd_related.memory.folder import Memory, memory_root
-from bd_related.memory.keeping import keep
+from bd_related.memory.keeping import keep, keys_of
 from bd_related.memory.reading import without_hidden
 from bd_related.memory.selection import Kept, selected, selected_by_judge
+from bd_related.sources.git import GitError, output_of
 from bd_related.sources.settings import load_settings
 from bd_related.sources.source import Source, open_source
 from bd_related.text.harmless import single_line
@@ -92,8 +93,9 @@ class Capture:
         with memory.locked():
             written = read_state(self._written_file).get("keys", [])
             if found:
-                keep(memory, [replace(k, note=replace(k.note, day=day, ticket=ticket)) for k in found], day, {*written})
-                keys = dict.fromkeys([*written, *(key_of(kept.note.wording) for kept in found)])
+                dated = [replace(kept, note=replace(kept.note, day=day, ticket=ticket)) for kept in found]
+                keep(memory, dated, day, set(written), branch := _branch_of(memory.root))
+                keys = dict.fromkeys([*written, *keys_of(found, branch)])
                 write_state(self._written_file, {"keys": list(keys)[-_MOST_REMEMBERED:]})
             most_lines = load_settings(memory.root / ".beads").memory_lines
             if found and read_text(memory.long).count("\n") > most_lines:
@@ -127,6 +129,12 @@ class Capture:
             if is_on(source := open_source(self.root, None, Caller())):
                 return source
         return None
+
+
+def _branch_of(root: Path) -> str:
+    with contextlib.suppress(GitError):
+        return output_of(root, "branch", "--show-current").strip()
+    return ""
 
 
 if __name__ == "__main__":

@@ -39,8 +39,8 @@ def reversals_among(notes: Sequence[Note]) -> dict[Note, Note]:
     return found
 
 
-def may_be_about_one_matter(one: Note, other: Note) -> bool:
-    return not count_terms(substance_of(one.text)).keys().isdisjoint(count_terms(substance_of(other.text)))
+def terms_in_common(one: Note, other: Note) -> int:
+    return len(count_terms(substance_of(one.text)).keys() & count_terms(substance_of(other.text)))
 
 
 def _overturns(other: Note, note: Note, *, is_below: bool) -> bool:

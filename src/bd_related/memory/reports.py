@@ -74,8 +74,8 @@ def load(memory: Memory, budget: int) -> Loaded:
     return replace(_loaded(_marked(shown), len(long) + len(recent) + len(too_old), budget), warnings=warnings)
 
 
-def load_found(answer: Answer, budget: int) -> Loaded:
-    """`answer` is that of a search among the notes."""
+def load_found(memory: Memory, answer: Answer, budget: int) -> Loaded:
+    """`answer` is that of a search among the notes. They are printed in the order in which they were said."""
     standing = (result for result in answer.results if not result.title.startswith("[repeated]"))
     best = max((result.score for result in answer.results), default=0.0)
     notes = [
@@ -83,7 +83,10 @@ def load_found(answer: Answer, budget: int) -> Loaded:
         for r in standing
         if r.quotes and r.score >= best / 2
     ]
-    return _loaded(_marked(_within(notes, budget - len(_PREFACE) - _RESERVED)), len(notes), budget)
+    said = (note for path in (*reversed(memory.days()), memory.long) for note in notes_of(path))
+    places = {note.wording: place for place, note in enumerate(said)}
+    shown = _within(notes, budget - len(_PREFACE) - _RESERVED)
+    return _loaded(_marked(sorted(shown, key=lambda n: (n.day, places.get(n.wording, -1)))), len(notes), budget)
 
 
 def status_of(memory: Memory, capture: Capture, most_lines: int) -> MemoryStatus:

@@ -18,8 +18,10 @@ MOST_OF_A_TURN = 6
 WORTH_A_NOTE = 0.45  # the lowest chance at which well over three notes in four were right, in five folds
 _LASTING = 0.6  # the chance from which a plain fact goes into the long memory
 _DECIDES = re.compile(
-    r"(?:(?:we|i|weve|ive) (?:have )?)?(?:decided|chose|agreed|settled on|went with|going with|sticking with|opted) \w"
+    r"(?:(?:we|i|weve|ive) (?:have )?)?"
+    r"(?:decided|chose|agreed|settled on|went with|going with|sticking with|opted|switched) \w"
     r"|(?:decision|rule|convention|kept|from now on|do not) \w"
+    r"|(?:nie|niemals|nunca|siempre|sempre|никогда|всегда|(?:il )?ne \w+ jamais|toujours) \w"
 )
 _DECIDED = Cues(
     """decision, decisions, decided, rules, conventions, agreed, caveats, gotchas, pitfalls, entscheidungen, regeln,
@@ -73,7 +75,7 @@ def _is_declared(sentence: Sentence) -> bool:
     words, heading = plain_words(sentence.own), plain_words(sentence.heading)
     is_under_decisions = _DECIDED.found_in(heading) and not _UNDECIDED.found_in(heading)
     lead = sentence.text.removesuffix(sentence.own)
-    if lead.endswith(": ") and is_rule(lead):
+    if lead.endswith(": ") and is_rule(lead.removesuffix(": ") + " "):
         return True
     return is_under_decisions or " ".join(words[:1]) in COMMANDS or _DECIDES.match(" ".join(words)) is not None
 

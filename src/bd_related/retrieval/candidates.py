@@ -51,9 +51,8 @@ def claim_candidates(view: View, claim: Claim) -> Candidates:
         evidence["cosine"] = claim.cosines
         matched |= claim.cosines >= _CLOSE_IN_MEANING
     profile, signals = _signals("claim", view, claim, vectors=claim.cosines is not None)
-    return Candidates(
-        claim, profile, matched, np.zeros(view.size, bool), signals, evidence, partial(claim_has_substance, view, claim)
-    )
+    asked_for = claim.tied & view.elsewhere & view.closed  # nothing else would show an agent how that one ended
+    return Candidates(claim, profile, matched, asked_for, signals, evidence, partial(claim_has_substance, view, claim))
 
 
 def search_candidates(view: View, search: Search) -> Candidates:

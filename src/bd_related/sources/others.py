@@ -39,9 +39,9 @@ def approve(workspace: Workspace) -> list[Path]:
     return folders
 
 
-def may_follow_route(workspace: Workspace, folder: Path) -> bool:
-    """A route that can have come with a pull puts nothing into an agent's context unless it was approved."""
-    return not (workspace.caller.unasked and _owns_routes(workspace)) or folder in approved_folders(workspace)
+def may_follow_route(workspace: Workspace) -> bool:
+    """Without approval. A route that can have come with a pull puts nothing into an agent's context by itself."""
+    return not (workspace.caller.unasked and _owns_routes(workspace))
 
 
 def other_workspace(workspace: Workspace, folder: Path) -> Workspace:

@@ -33,7 +33,10 @@ _ONLY_STATUS = re.compile(
     r"(?:\W*(?:accepted|proposed|draft|super[sc]ede[ds]|deprecated|rejected)\b.*\s*)+", re.IGNORECASE
 )
 _WITHDRAWN = re.compile(
-    r"^\W{0,6}((?:super[sc]eded|deprecated|rejected|obsolete|replaced by)\b.*)", re.IGNORECASE | re.MULTILINE
+    r"^\W{0,6}(?:\w+~~\W*)?((?:super[sc]eded|deprecated|rejected|obsolete|withdrawn|replaced by"
+    r"|abgelehnt|verworfen|ersetzt durch|veraltet|rechazad[oa]|obsolet[oa]|rejetée?|отклонено|устарело)\b.*"
+    r"|已?废弃|廃止|却下)",
+    re.IGNORECASE | re.MULTILINE,
 )
 _UNDECIDED = re.compile(r"^\W{0,6}(proposed|draft)\b", re.IGNORECASE | re.MULTILINE)
 _SUCCESSION = re.compile(r"(?i:\b(super[sc]eded[ _-]by|replaced by|super[sc]edes|replaces))\W{1,6}(.{1,200})")
@@ -105,7 +108,11 @@ def _parts(file: _File, sections: list[Section]) -> Iterator[_Part]:
     preamble = sections[0].body if len(records) == 1 else ""
     for record, group in groupby(sections[bool(preamble) :], record_of):
         own = list(group)
-        if record is None:
+        if record is None and sum(bool(_stated("status", replace(file, front={}), s.body)) for s in own) > 1:
+            for section in own:  # a log, whose entries each have their own status
+                standing = _standing(file, [section], "")
+                yield _Part(list(_section_documents(file, section, standing)), standing)
+        elif record is None:
             standing = _standing(file, sections if not records else own, "")
             yield _Part([d for section in own for d in _section_documents(file, section, standing)], standing)
         elif any(_is_outcome(section) for section in own):

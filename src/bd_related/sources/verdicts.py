@@ -59,11 +59,13 @@ def read_verdicts(path: Path) -> Verdicts:
     except BdRelatedError as error:
         return Verdicts((), (f"{error}; no verdict counts",))
     found: list[Verdict] = []
-    warnings = []
+    warnings: list[str] = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip() and not line.lstrip().startswith("#"):
-                found.append(_verdict_in(json.loads(line), found[-1].at if found else 0.0))
+                found.append(_verdict_in(raw := json.loads(line), found[-1].at if found else 0.0))
+                unknown = sorted(raw.keys() - vars(found[-1]).keys())
+                warnings += (f"{path.name}, line {number} has the unknown key {key[:40]!r}" for key in unknown[:1])
         except (ValueError, RecursionError) as error:
             cause = "it is not JSON" if isinstance(error, json.JSONDecodeError) else first_line(error)
             warnings.append(f"{path.name}, line {number} was skipped: {cause}")

@@ -40,7 +40,8 @@ class Glance(threading.Thread):
 
     def run(self) -> None:
         try:
-            if self.is_named and self.folder not in approved_folders(self._workspace):
+            is_free = not self.is_named and may_follow_route(self._workspace)
+            if not is_free and self.folder not in approved_folders(self._workspace):
                 raise BdRelatedError(_UNAPPROVED)
             source = WorkspaceSource(other_workspace(self._workspace, self.folder))
             if source.live:
@@ -74,7 +75,7 @@ class Others:
                 route_for(workspace, id) for id in {id.rpartition("-")[0]: id for id in ids}.values()
             )
             known = {None, workspace.beads.parent, *(glance.folder for glance in beside)}
-            further = [f for f in folders if f and f not in known and may_follow_route(workspace, f)]
+            further = [folder for folder in folders if folder and folder not in known]
             return [Glance(workspace, folder, is_named=False) for folder in further[:_MOST_ROUTED]]
         return []
 

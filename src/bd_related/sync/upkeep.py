@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from bd_related.errors import BdRelatedError
+from bd_related.errors import BdRelatedError, UnknownTicketError
 from bd_related.index.resolve import resolve
 from bd_related.sync.others import approved_sources
 from bd_related.sync.watcher import Watcher
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from bd_related.answers.log import Log
     from bd_related.borrowed.judge import Borrowed
     from bd_related.index.build import Progress
+    from bd_related.index.view import View
     from bd_related.sync.status import Indexed, Status
 
 
@@ -67,6 +69,16 @@ class Upkeep(Watcher):
         trackers = [part.folder for part in parts]
         return replace(status, judge=judge, trackers=trackers, warnings=status.warnings + warnings)
 
+    def resolved(self, view: View, id: str) -> int:
+        """Its row. For a ticket of another tracker the error says so, since the nearest IDs here would mislead."""
+        try:
+            return resolve(view, id)
+        except UnknownTicketError:
+            for part in self.joint_view(view, self.glances(), []).snapshot.parts[1:]:
+                if part.snapshot.row_of(id) >= 0:
+                    raise UnknownTicketError(f"{id} is in another tracker; add -C {shlex.quote(part.folder)}") from None
+            raise
+
     def log(self, since: str, n: int, id: str | None = None) -> Log:
         """With an `id`, only the calls of that ticket's agents."""
         from bd_related.answers.log import calls_for, log_of
@@ -74,7 +86,7 @@ class Upkeep(Watcher):
 
         view, warnings = self.view()
         calls = calls_of(self.source.path)
-        calls = calls if id is None else calls_for(view.snapshot.id(resolve(view, id)), calls)
+        calls = calls if id is None else calls_for(view.snapshot.id(self.resolved(view, id)), calls)
         return log_of(view, self.source.root or self.source.cache, calls, parse_typed(since, None), n, warnings)
 
     def index(

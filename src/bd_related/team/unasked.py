@@ -57,8 +57,10 @@ def unasked_of(inquiry: Inquiry, ranking: Sequence[Ranked] | None = None) -> Una
 
 
 def _is_likely_to_matter(inquiry: Inquiry, ranked: Ranked, outcome: Judged, *, is_first: bool) -> bool:
-    """A decision of the first result counts in any words."""
+    """A decision of the first result counts in any words, and so does a tied ticket of another tracker."""
     view, claim = inquiry.view, inquiry.claim
+    if inquiry.candidates.asked_for[ranked.row]:
+        return True
     quoted = outcome.statements[np.argsort(-outcome.chances, kind="stable")[:_LIKELY_QUOTED]]
     if is_first and (view.snapshot.statements["role"][quoted] > Role.PLAIN).any():
         return True

@@ -74,7 +74,10 @@ def _installed(root: Path, problems: list[str]) -> Iterator[_Installed]:
     files += [("claude", root / PERSONAL_FILE, False), *((name, user_file(name), True) for name in HARNESSES)]
     for harness, file, is_users in files:
         try:
-            yield from (_Installed(harness, file, command, is_users) for command in commands_in(file))
+            commands = commands_in(file)
+            own = [_Installed(harness, file, command, is_users) for command in commands]
+            problems += _deafness([each for each in own if not each.is_for_the_memory], commands)
+            yield from own
         except BdRelatedError as error:
             problems.append(f"{error}; mend it by hand, then run `bd-related setup {harness}{' --user' * is_users}`")
     for is_users in (False, True):
@@ -82,6 +85,14 @@ def _installed(root: Path, problems: list[str]) -> Iterator[_Installed]:
             file = opencode_file(root, user=is_users)
             if words := re.search(r"words\] = (\[.*\])", read_text(file)):
                 yield _Installed("opencode", file, shlex.join(json.loads(words[1])), is_users)
+
+
+def _deafness(hooks: list[_Installed], events: dict[str, list[str]]) -> Iterator[str]:
+    """Of the hooks in one file. A harness's first event is the one after a tool call."""
+    for hook in hooks[:1]:
+        needed = next(iter(HARNESSES[hook.harness].events))
+        if not any(needed in events[each.command] for each in hooks):
+            yield f"the hook in {hook.file} is not under {needed}, and so sees no claim; {hook.setup} mends that"
 
 
 def _exists(command: str) -> bool:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -106,17 +107,17 @@ def edit_hooks(path: Path, name: str, events: Mapping[str, str], flags: list[str
     return edit(path, add, take_out, remove=remove)
 
 
-def commands_in(path: Path) -> list[str]:
-    """Those of our hooks in a settings file. A file that has none may be in any form."""
-    text, found = read_text(path) if path.is_file() else "", list[str]()
+def commands_in(path: Path) -> dict[str, list[str]]:
+    """Those of our hooks in a settings file, each with its events. A file that has none may be in any form."""
+    text, found = read_text(path) if path.is_file() else "", dict[str, list[str]]()
 
-    def note(handler: object) -> bool:
-        line = handler.get("command") if isinstance(handler, dict) else None
-        found.extend([str(line)] * is_ours(line))
+    def note(event: str, handler: object) -> bool:
+        if isinstance(handler, dict) and is_ours(line := handler.get("command")):
+            found.setdefault(str(line), []).append(event)
         return False
 
-    if is_ours(text):
-        _without(_parse(text, path, {}), note)
+    for event, entries in _parse(text, path, {}).get("hooks", {}).items() if is_ours(text) else ():
+        _without({"hooks": {event: entries}}, partial(note, event))
     return found
 
 

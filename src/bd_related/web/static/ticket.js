@@ -58,7 +58,7 @@ function text({ sections }, wanted) {
 
 function side({ results, also, numbers, more_numbers }, below) {
   const every = numbers ? [numbers, ...more_numbers] : [];
-  const items = results.map((item) => result(item, shares(item)));
+  const items = results.map((item) => result(item, item.signals && shares(item))); // a pin has no score
   const list = items.length ? h("ol", { class: "list" }, items) : h("p", { class: "none" }, "Nothing related was found.");
   const holders = new Set(every.flatMap((each) => each.holders).map((holder) => holder.ticket?.id));
   const extra = [...every.map(series), ...also.filter((item) => !holders.has(item.id)).map(bearing)];

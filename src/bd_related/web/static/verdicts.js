@@ -29,7 +29,7 @@ export function verdictsView() {
     const actions = h("div", { class: "actions" }, h("div", { class: "risks" }, h("span", { class: "id" }, verdict.id.slice(0, 60)), tags.map((tag) => h("span", { class: "tag" }, tag))), undo);
     return h("li", { class: "card result", "data-key": `${verdict.id} ${verdict.at}`, "data-id": verdict.id, "data-verdict": verdict.verdict }, title, verdictNote(verdict), actions);
   }
-  const how = () => ["On any ticket, ", h("kbd", {}, "p"), " pins it, ", h("kbd", {}, "x"), " retracts it and ", h("kbd", {}, "m"), " mutes it."];
+  const how = () => ["On any ticket, ", h("kbd", {}, "p"), " pins it, ", h("kbd", {}, "x"), " retracts it and ", h("kbd", {}, "m"), " mutes it. The same key takes that back."];
   const body = ({ verdicts }) => (verdicts.length ? [h("p", { class: "summary" }, how()), h("ol", { class: "list" }, verdicts.map(row))] : notice("No verdicts yet", how()));
   return { title: "Verdicts", width: "narrow", load: () => api("page/verdicts"), head: () => h("div", { class: "head" }, h("h1", {}, "Verdicts")), body };
 }
