@@ -4,6 +4,7 @@ import json
 import os
 import time
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 from factory import cli, day, fillers, ticket
@@ -13,7 +14,6 @@ from bd_related.store.hook_log import KEPT_DAYS, Call, add_call, calls_of, log_f
 
 CAPPED = "Uploader backoff is capped at a minute."
 TICKETS = [*fillers(), ticket("t-1", "Uploader backoff", reason=CAPPED), ticket("t-2", "Uploader backoff cap", on=9)]
-TODAY = (time.time() - 1767225600) / 86400  # as the factory counts days
 
 
 @pytest.fixture(autouse=True)
@@ -58,12 +58,13 @@ def test_a_told_ticket_counts_as_used_once_a_later_close_reason_or_commit_names_
     project.json("index", "--no-vectors")
     claim(project, "t-2", "ann")
     assert project.json("log")["most_told"] == [{"id": "t-1", "times": 1, "named_later": False}]
+    soon = (time.time() + 60 - datetime.fromisoformat(day(0)).timestamp()) / 86400
     if where == "commit":
-        commit(project.root, "Keep the cap of t-1", on=TODAY + 0.01)
+        commit(project.root, "Keep the cap of t-1", on=soon)
     else:
         project.write(
             *TICKETS[:-1],
-            TICKETS[-1] | {"status": "closed", "close_reason": "As in t-1.", "closed_at": day(TODAY + 0.01)},
+            TICKETS[-1] | {"status": "closed", "close_reason": "As in t-1.", "closed_at": day(soon)},
         )
     assert project.json("log")["named_later"] == 1
 

@@ -7,7 +7,7 @@ from factory import ROOT, example_records, ticket
 
 from bd_related.index.snapshot_file import FORMAT
 
-DIGESTS = {17: "4fedc4171b6f8872"}
+DIGESTS = {19: "27b6489d0472545a"}
 ODD = ticket("velo-z1", "缓存 Größe C++", "```\nx = 1\n```\n## Open\n- api_key=hunter2abc in src/a_b.py", reason="Done")
 
 

@@ -58,6 +58,7 @@ def test_callers_at_once_get_the_bytes_that_they_would_get_alone(example, tmp_pa
     (example.root / "sub").mkdir()
     claim = {"cwd": str(example.root), "tool_input": {"command": "bd update velo-p7t --claim"}}
     calls = [
+        (["hook", "claude"], {"input": json.dumps(claim)}),  # first, since the others show the number that it holds
         (["velo-p7t"], {}),
         (["p7t", "--json", "--no-vectors", "-n", "5"], {}),
         (["velo-p7t", "--as-of", "2026-12-01", "--explain"], {"PYTHONIOENCODING": "ascii"}),
@@ -68,7 +69,6 @@ def test_callers_at_once_get_the_bytes_that_they_would_get_alone(example, tmp_pa
         (["velo-zzzzz"], {}),
         (["velo-p7t", "-C", "nowhere"], {}),
         (["velo-p7t", "--bogus"], {}),
-        (["hook", "claude"], {"input": json.dumps(claim)}),
     ]
 
     def call(entry, **more):

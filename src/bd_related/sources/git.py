@@ -19,14 +19,10 @@ _MOST_FILES = 60  # more is an import or a reformatting, which says nothing of a
 _MOST_ADDED = 500
 _SECONDS = 300.0
 _SETTINGS = (
-    "-c",
-    "log.showSignature=false",
-    "-c",
-    "protocol.allow=never",
-    "-c",
-    "log.showRoot=true",
-    "-c",
-    "core.fsmonitor=false",
+    *("-c", "log.showSignature=false"),
+    *("-c", "protocol.allow=never"),
+    *("-c", "log.showRoot=true"),
+    *("-c", "core.fsmonitor=false"),
 )
 # The most that this clone can tell. Renames need the files' contents, and names need trees.
 _DETAILS = (("--name-status", "--no-relative", "-M", "-l100"), ("--name-status", "--no-relative", "-M100%"), ())
@@ -61,13 +57,11 @@ def reachable(root: Path, tips: Iterable[str], but_from: Iterable[str] = ()) -> 
 
 
 def files_at_head(root: Path) -> set[str]:
-    """None before the first commit."""
-    heads = output_of(root, "rev-list", "-1", "--ignore-missing", "HEAD").split()
-    return {
-        path
-        for head in heads
-        for path in output_of(root, "ls-tree", "-rz", "--name-only", "--full-tree", head).split("\0")
-    }
+    """None before the first commit, or in a clone without trees, which knows of no deletion either."""
+    try:
+        return set(output_of(root, "ls-tree", "-rz", "--name-only", "--full-tree", "HEAD").split("\0"))
+    except GitError:
+        return set()
 
 
 def has_landed(root: Path, gone: str, tips: Collection[str]) -> bool:
