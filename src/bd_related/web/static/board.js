@@ -6,7 +6,7 @@ import { fileButton, steerButton } from "./steer.js";
 import { ticketHref } from "./text.js";
 
 const [LISTED, CARDS, LANE_CARDS] = [4, 40, 8];
-const TITLES = { ready: "Ready", blocked: "Blocked", in_progress: "In progress", on_hold: "On hold", closed: "Closed" };
+const TITLES = { ready: "Ready", blocked: "Blocked", deferred: "Deferred", in_progress: "In progress", on_hold: "On hold", closed: "Closed" };
 const PRIORITIES = [0, 1, 2, 3, 4].map((priority) => [String(priority), `P${priority}`]);
 let dragged;
 
