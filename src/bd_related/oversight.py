@@ -2,7 +2,6 @@
 
 import contextlib
 import getpass
-import re
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -50,7 +49,7 @@ def mark(tracker: Tracker, ids: Sequence[str], *, seen: bool, fingerprint: str =
     """Returns the whole IDs. With a `fingerprint`, only that text of a decision counts as seen."""
     view = tracker.view()[0]
     sights = {sight.id: sight for sight in sights_of(view, tracker.history_view(view))}
-    whole = [id if id in sights else own.snapshot.id(row) for id in ids for own, row in [_find(tracker, view, id)]]
+    whole = [id if id in sights else _whole_id(tracker, view, id) for id in ids]
     if without := [id for id in whole if id not in sights and seen]:
         raise BdRelatedError(f"{without[0]} has no decision to review; nothing was marked")
     if reserved := [id for id in whole if agent and seen and sights[id].is_for_a_person]:
@@ -97,7 +96,8 @@ def give_verdict(tracker: Tracker, asked: Verdict, caller: Caller, *, by_a_perso
         asked, id=id, by=_author(home, caller), at=max(time.time(), latest + 1), agent=agent, created=created
     )
     root = f"{tracker.source.root}/"
-    verdict = replace(verdict, paths=tuple(re.sub(f"^{re.escape(root)}", "/", path) for path in verdict.paths))
+    paths = ("/" + path.removeprefix(root) if path.startswith(root) else path for path in verdict.paths)
+    verdict = replace(verdict, paths=tuple(paths))
     add_verdict(home, verdict)
     return id, _outcome(tracker, verdict, view)
 
@@ -152,6 +152,11 @@ def _find(tracker: Tracker, view: View, typed: str) -> tuple[View, int]:
         if history is None or len(rows) != 1:
             raise
         return history, rows[0]
+
+
+def _whole_id(tracker: Tracker, view: View, typed: str) -> str:
+    own, row = _find(tracker, view, typed)
+    return own.snapshot.id(row)
 
 
 def _author(home: Path, caller: Caller) -> str:

@@ -284,7 +284,7 @@ class Tracker(Upkeep):
     def _find_elsewhere(self, id: str, folder: str = "") -> tuple[View, int, list[str]]:
         """By its whole ID: in the tracker in `folder`, or else in the first named one that has it."""
         warnings: list[str] = []
-        for part in self.joint_view(self.view()[0], self.glances(), warnings).snapshot.parts[1:]:
+        for part in self.other_parts(self.glances(), warnings):
             if folder in ("", part.folder) and (row := part.snapshot.row_of(id)) >= 0:
                 return View(part.snapshot), row, [f"{id} is from the tracker in {part.folder}"] * (not folder)
         if folder and (other := self.source.routed(id)):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def log_of(view: View, root: Path, calls: Sequence[Call], since: float, n: int, 
         since=iso(int(since)),
         calls=len(calls),
         claims=len(claims),
-        outcomes={outcome: outcomes[outcome] for outcome in ("told", "silent", "failed", "timeout")},
+        outcomes={outcome: outcomes[outcome] for outcome in get_args(Ending)},
         characters=sum(len(call.text) for call in calls),
         tickets_told=len(times),
         named_later=len(named),
@@ -98,15 +99,13 @@ def _texts_since(view: View, root: Path, since: float, warnings: list[str]) -> I
     for row in np.flatnonzero(view.closed & (view.last_active >= int(since))).tolist():
         ticket = view.document(row)
         yield float(view.last_active[row]), " ".join(w for w in _WORD.findall(ticket.close_reason) if w != ticket.id)
+    if not view.snapshot.stamp.commits:
+        return
     try:
-        log = (
-            output_of(root, "log", "--all", "-z", f"--since={iso(int(since) - 1)}", "--format=%ct %B")
-            if view.snapshot.stamp.commits
-            else ""
-        )
+        log = output_of(root, "log", "--all", "-z", f"--since={iso(int(since) - 1)}", "--format=%ct %B")
     except GitError as error:
-        log = ""
         warnings.append(f"commits were not counted, since {error}")
-    yield from (
-        (float(time), message) for time, _, message in (each.partition(" ") for each in log.split("\0") if each)
-    )
+        return
+    for commit in filter(None, log.split("\0")):
+        time, _, message = commit.partition(" ")
+        yield float(time), message

@@ -29,10 +29,11 @@ def load(
     from bd_related.memory import reports
 
     memory = reports.existing_memory(project_root(directory))
-    found = reports.load(memory, budget)
     if words := " ".join(text or ()).strip():
         answer = invocation(context).open(directory, None, None, no_vectors).search(words, _MOST_FOUND, type="note")
         found = reports.load_found(memory, answer, budget)
+    else:
+        found = reports.load(memory, budget)
     terminal(context).show(found, lambda: found.text, as_json=as_json)
 
 

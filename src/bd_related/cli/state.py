@@ -5,6 +5,7 @@ from itertools import groupby
 from textwrap import indent
 
 from bd_related.answers.log import Log, Logged
+from bd_related.store.hook_log import KEPT_DAYS
 from bd_related.sync.judging import JudgeStatus
 from bd_related.sync.status import HookStatus, Indexed, Status
 from bd_related.text.harmless import harmless, single_line
@@ -62,7 +63,7 @@ def _judge_line(judge: JudgeStatus) -> str:
 def _hook_lines(hooks: list[HookStatus]) -> list[str]:
     def line(hook: HookStatus) -> str:
         place = f"in {hook.file}" if hook.file else "not in the usual files, so a plugin's or since removed"
-        ran = f"last ran {_minute(hook.last_run)} UTC" if hook.last_run else "has not run in the last 30 days"
+        ran = f"last ran {_minute(hook.last_run)} UTC" if hook.last_run else f"has not run in the last {KEPT_DAYS} days"
         return f"{hook.harness}, {place}; {'its command is gone; ' * (not hook.command_exists)}{ran}"
 
     return list(dict.fromkeys(map(line, hooks))) or ["none; `bd-related setup HARNESS` installs one"]

@@ -40,8 +40,10 @@ class Graph:
         """With more mentions, each of a row that names another."""
         if not mentions:
             return self
-        more = *zip(*mentions, strict=True), [Edge.MENTION] * len(mentions), [0.0] * len(mentions)
-        return Graph(self.size, *map(np.append, (self.source, self.target, self.type, self.since), more))
+        naming, named = zip(*mentions, strict=True)
+        source, target = np.append(self.source, naming), np.append(self.target, named)
+        type, since = np.append(self.type, [Edge.MENTION] * len(named)), np.append(self.since, [0.0] * len(named))
+        return Graph(self.size, source, target, type, since)
 
     def reversed(self) -> "Graph":
         return replace(self, source=self.target, target=self.source)

@@ -91,8 +91,8 @@ class Capture:
         found, failure = self._selected(text)
         memory, ticket = self._memory, "".join(single_line(ticket, 60).replace("]", "").split())
         with memory.locked():
-            written = read_state(self._written_file).get("keys", [])
             if found:
+                written = read_state(self._written_file).get("keys", [])
                 dated = [replace(kept, note=replace(kept.note, day=day, ticket=ticket)) for kept in found]
                 keep(memory, dated, day, set(written), branch := _branch_of(memory.root))
                 keys = dict.fromkeys([*written, *keys_of(found, branch)])

@@ -39,9 +39,8 @@ def keep(memory: Memory, found: Sequence[Kept], day: str, written: set[int], bra
             section = later.section if later.day == day and later in long else kept.note.section  # so as to be below it
             new.append(Kept(replace(kept.note, section=section), any(note.wording == wording for note in long)))
     lasting = [kept.note for kept in new if kept.lasting]
-    add_notes(
-        memory.long, "", lasting, in_place_of=[n for n in long if n.day and n.wording in {m.wording for m in lasting}]
-    )
+    said_again = {note.wording for note in lasting}
+    add_notes(memory.long, "", lasting, in_place_of=[note for note in long if note.day and note.wording in said_again])
     again = {kept.note.wording for kept in new}
     of_today = [replace(kept.note, copied=kept.lasting) for kept in new]
     copied = {note.wording for note in of_days if note.copied}

@@ -21,7 +21,7 @@ _DECIDES = re.compile(
     r"(?:(?:we|i|weve|ive) (?:have )?)?"
     r"(?:decided|chose|agreed|settled on|went with|going with|sticking with|opted|switched) \w"
     r"|(?:decision|rule|convention|kept|from now on|do not) \w"
-    r"|(?:nie|niemals|nunca|siempre|sempre|никогда|всегда|(?:il )?ne \w+ jamais|toujours) \w"
+    r"|(?:niemals|sempre|никогда|всегда|(?:il )?ne \w+ jamais) \w"
 )
 _DECIDED = Cues(
     """decision, decisions, decided, rules, conventions, agreed, caveats, gotchas, pitfalls, entscheidungen, regeln,

@@ -8,6 +8,7 @@ import numpy as np
 from bd_related.document import Document
 from bd_related.index.arrays import Flags, Floats, distinct
 from bd_related.index.view import View
+from bd_related.text.mentions import whole_id_pattern
 from bd_related.text.tokens import terms_of
 
 # By the mean of its best matches, an unrelated tracker reaches 0.3 of the own one, and this share at one claim in ten.
@@ -44,7 +45,7 @@ def named_across(view: View, row: int, ticket: Document) -> list[int]:
 
 def naming_across(view: View, ticket: Document) -> Iterator[int]:
     """The tickets of other trackers that name this one. To their index, its ID was a word like any other."""
-    snapshot, name = view.snapshot, re.compile(rf"(?<![\w-]){re.escape(ticket.id)}(?![\w-]|\.\d)", re.IGNORECASE)
+    snapshot, name = view.snapshot, re.compile(whole_id_pattern([ticket.id]), re.IGNORECASE)
     statements = snapshot.postings(terms_of(ticket.id)[:1]).statement
     statements = statements[view.visible_statements[statements] & view.elsewhere[snapshot.statement_rows[statements]]]
     for row in distinct(snapshot.statement_rows[statements])[:_MOST_NAMING].tolist():

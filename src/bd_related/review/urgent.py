@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bd_related.index.arrays import contains
 from bd_related.index.view import View
 from bd_related.retrieval.conflicts import unsettled_in
 from bd_related.review.risks import Risk, Weight
@@ -36,7 +37,7 @@ def urgent_risks(view: View) -> Iterator[tuple[int, Risk, float]]:
 def _weighty(view: View) -> Iterator[tuple[int, Risk, float]]:
     """What the user's model would have a person read, while it stands."""
     snapshot = view.snapshot
-    is_named = np.isin(snapshot.statement_places, np.array(list(snapshot.readings.weighty), np.uint64))
+    is_named = contains(np.array(list(snapshot.readings.weighty), np.uint64), snapshot.statement_places)
     for number in np.flatnonzero(is_named & view.outcome & ~view.retracted).tolist():
         if (row := int(snapshot.statement_rows[number])) not in view.replaced_by:
             yield row, Risk(Weight.WEIGHTY, "your model would have you read it", number), float(view.last_active[row])

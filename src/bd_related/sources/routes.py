@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from bd_related.files import read_text
@@ -33,15 +34,14 @@ def route_folders(workspace: Workspace) -> list[Path]:
     return [folder for folder in routes_of(workspace).values() if folder != workspace.beads.parent]
 
 
-def route_for(workspace: Workspace, id: str) -> Path | None:
+def route_for(workspace: Workspace, routes: Mapping[str, Path], id: str) -> Path | None:
     """By the longest prefix that fits."""
-    routes = routes_of(workspace)
     prefix = max((prefix for prefix in routes if id.strip().startswith(f"{prefix}-")), key=len, default=None)
     return routes[prefix] if prefix is not None and is_inside(routes[prefix], workspace.boundary) else None
 
 
 def routed(workspace: Workspace, id: str) -> Workspace | None:
-    project = route_for(workspace, id)
+    project = route_for(workspace, routes_of(workspace), id)
     found = workspace_at(project / ".beads", workspace.caller, []) if project else None
     if found and project and workspace.boundary:
         found = confined(found, project)

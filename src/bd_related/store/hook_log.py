@@ -13,12 +13,13 @@ from typing import Literal
 from bd_related.cache import folder_name, shared_cache, user_cache
 from bd_related.files import replacing
 from bd_related.locks import in_turn
+from bd_related.text.mentions import whole_id_pattern
+from bd_related.times import DAY
 
 Ending = Literal["told", "silent", "failed", "timeout"]
 KEPT_DAYS, _MOST_BYTES = 30, 2 * 1024**2  # for each project
 _LEFT_FULL = 0.75  # of that size, so that the next call does not trim it again
 _FOLDER, _TRIMMED = "log", "trimmed"
-_DAY = 86400
 _LOCK_SECONDS = 0.5
 
 
@@ -49,7 +50,7 @@ def add_call(home: Path, call: Call) -> None:
             with file.open("ab") as log:
                 log.write(_line(call))
             stamp = file.with_name(_TRIMMED)
-            if not stamp.exists() or time.time() - stamp.stat().st_mtime > _DAY:
+            if not stamp.exists() or time.time() - stamp.stat().st_mtime > DAY:
                 stamp.touch()
                 for each in file.parent.glob("*.jsonl"):
                     _rewrite(each, _calls_in(each))
@@ -64,7 +65,7 @@ def calls_of(home: Path) -> list[Call]:
 
 def forget_calls(ids: Collection[str]) -> None:
     """All that name one of these tickets, in the logs of all projects, since any of them may draw on this tracker."""
-    named = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, ids))})(?![\w-]|\.\d)")
+    named = re.compile(whole_id_pattern(ids))
     for folder in {shared_cache() / _FOLDER, user_cache() / _FOLDER}:
         with in_turn(folder):
             for file in folder.glob("*.jsonl"):
@@ -84,7 +85,7 @@ def _line(call: Call) -> bytes:
 
 
 def _calls_in(file: Path) -> list[Call]:
-    calls, oldest = [], time.time() - KEPT_DAYS * _DAY
+    calls, oldest = [], time.time() - KEPT_DAYS * DAY
     with contextlib.suppress(OSError):
         for line in file.read_bytes().split(b"\n"):
             with contextlib.suppress(ValueError, TypeError):

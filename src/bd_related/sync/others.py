@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bd_related.borrowed.settings import Choice
-from bd_related.document import Document
 from bd_related.errors import BdRelatedError, first_line
 from bd_related.index.snapshot import Part
+from bd_related.index.view import View
 from bd_related.locks import is_held
 from bd_related.sources.others import approved_folders, may_follow_route, named_folders, other_workspace
 from bd_related.sources.routes import route_for, routes_of
@@ -63,21 +63,23 @@ class Others:
     def named(self) -> list[Glance]:
         return [Glance(self._workspace, folder) for folder in named_folders(self._workspace)]
 
-    def routed(self, ticket: Document, beside: Sequence[Glance]) -> list[Glance]:
-        """The further trackers that have a ticket which this one links to or names."""
+    def routed(self, view: View, row: int, beside: Sequence[Glance]) -> list[Glance]:
+        """The further trackers that have a ticket which the one in `row` links to or names."""
         workspace = self._workspace
-        with contextlib.suppress(BdRelatedError):  # bd itself says so when it cannot read the routes
-            mentions = Mentions(routes_of(workspace))
-            ids = mentions.take(
-                " ".join([*(passage.whole for passage in passages_of(ticket)), *(link.target for link in ticket.links)])
-            )[1]
-            folders = dict.fromkeys(
-                route_for(workspace, id) for id in {id.rpartition("-")[0]: id for id in ids}.values()
-            )
-            known = {None, workspace.beads.parent, *(glance.folder for glance in beside)}
-            further = [folder for folder in folders if folder and folder not in known]
-            return [Glance(workspace, folder, is_named=False) for folder in further[:_MOST_ROUTED]]
-        return []
+        try:
+            routes = routes_of(workspace)
+        except BdRelatedError:  # bd itself says so when it cannot read the routes
+            return []
+        if not routes:
+            return []
+        ticket = view.document(row)
+        texts = [*(passage.whole for passage in passages_of(ticket)), *(link.target for link in ticket.links)]
+        ids = Mentions(routes).take(" ".join(texts))[1]
+        one_for_each_prefix = {id.rpartition("-")[0]: id for id in ids}.values()
+        folders = dict.fromkeys(route_for(workspace, routes, id) for id in one_for_each_prefix)
+        known = {workspace.beads.parent, *(glance.folder for glance in beside)}
+        further = [folder for folder in folders if folder and folder not in known]
+        return [Glance(workspace, folder, is_named=False) for folder in further[:_MOST_ROUTED]]
 
     def parts(self, glances: Sequence[Glance]) -> tuple[list[Part], list[str]]:
         """And the warnings."""

@@ -65,8 +65,7 @@ class Upkeep(Watcher):
             view = self.view()[0]
             status = status_of(view, self.state, self.source.cache, self.model, self._history())
         judge, warnings = judge_status(view, self.source, self._host.caller)
-        parts = self.joint_view(view, self.glances(), warnings).snapshot.parts[1:]
-        trackers = [part.folder for part in parts]
+        trackers = [part.folder for part in self.other_parts(self.glances(), warnings)]
         return replace(status, judge=judge, trackers=trackers, warnings=status.warnings + warnings)
 
     def resolved(self, view: View, id: str) -> int:
@@ -74,7 +73,7 @@ class Upkeep(Watcher):
         try:
             return resolve(view, id)
         except UnknownTicketError:
-            for part in self.joint_view(view, self.glances(), []).snapshot.parts[1:]:
+            for part in self.other_parts(self.glances(), []):
                 if part.snapshot.row_of(id) >= 0:
                     raise UnknownTicketError(f"{id} is in another tracker; add -C {shlex.quote(part.folder)}") from None
             raise

@@ -21,7 +21,7 @@ from bd_related.times import When, to_seconds
 
 if TYPE_CHECKING:
     from bd_related.index.history import History
-    from bd_related.index.snapshot import Snapshot
+    from bd_related.index.snapshot import Part, Snapshot
     from bd_related.retrieval.search import Embed
 
 _SHARE_AFTER_BD = 0.25  # of what is built at once, since a live bd has used up some of the caller's time
@@ -83,13 +83,20 @@ class Watcher:
         """With the other trackers, and those that the ticket in the row `claimed` leads to by a route."""
         if self._others is None:
             return view
-        routed = self._others.routed(view.document(claimed), glances) if claimed >= 0 else []
+        routed = self._others.routed(view, claimed, glances) if claimed >= 0 else []
+        parts = self.other_parts([*glances, *routed], warnings)
+        return self._follower.joint_view(view, parts) if parts else view
+
+    def other_parts(self, glances: list[Glance], warnings: list[str]) -> list[Part]:
+        """Each tracker by itself, as far as these looks have reached it."""
+        if self._others is None:
+            return []
         with self._lock:
-            parts, self.unreached = self._others.parts([*glances, *routed])
+            parts, self.unreached = self._others.parts(glances)
             warnings += self.unreached
             if self._others.is_behind:
                 self._host.attend(self.source, self.model, behind=True)
-        return self._follower.joint_view(view, parts) if parts else view
+        return parts
 
     def view_of_copy(self, asked: str) -> View:
         """Without asking a live bd, now or later."""

@@ -24,6 +24,11 @@ _LONGEST_WORDLESS_HASH = 5
 _MOST_PREFIXES = 50
 
 
+def whole_id_pattern(ids: Iterable[str]) -> str:
+    """Any of these, but not as a part of a longer ID or of a child's."""
+    return rf"(?<![\w-])(?:{'|'.join(map(re.escape, ids))})(?![\w-]|\.\d)"
+
+
 def prefixes_of(documents: Iterable[Document]) -> set[str]:
     return {prefix for document in documents if (prefix := prefix_of(document))}
 
