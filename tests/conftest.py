@@ -89,7 +89,9 @@ def bd(dolt, project, tmp_path, monkeypatch):
     dolt.init(project.root, "demo")
 
     def run(command):
-        done = subprocess.run(command, shell=True, cwd=project.root, capture_output=True, text=True, check=True)
+        done = subprocess.run(command, shell=True, cwd=project.root, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise live_bd.RefusedError(f"{command}: {done.stderr.strip()}")
         return done.stdout
 
     run("bd create 'Pick a retry policy for the uploader' --id demo-a1b -d 'Backoff for failed uploads'")

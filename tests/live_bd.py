@@ -30,6 +30,10 @@ _DOLT_STAND_INS = """
 """
 
 
+class RefusedError(Exception):
+    """A command failed. The message has bd's reason, so that a test's summary line shows it."""
+
+
 @dataclass(frozen=True)
 class Installation:
     """`mode` is `embedded`, `server` or `mariadb`."""
@@ -101,16 +105,23 @@ class _Relay(socketserver.StreamRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with socket.socket(socket.AF_UNIX) as database, contextlib.suppress(OSError):
+        with socket.socket(socket.AF_UNIX) as database:
             database.connect(self.server.database)
-            threading.Thread(target=self._answers, args=[database], daemon=True).start()
+            answers = threading.Thread(target=self._answers, args=[database], daemon=True)
+            answers.start()
+            self._requests(database)
+            # It must end before the socket is closed, or it may go on to read the next connection with that number.
+            database.shutdown(socket.SHUT_RDWR)
+            answers.join()
+
+    def _requests(self, database):
+        with contextlib.suppress(OSError):  # bd first probes the port, and resets that connection
             while len(header := self.rfile.read(4)) == 4:
                 packet = self.rfile.read(int.from_bytes(header[:3], "little"))
                 for call in (b"CALL DOLT_ADD(", b"CALL DOLT_COMMIT("):
                     if packet.startswith(call, 1):
                         packet = packet.replace(call, b"DO CONCAT(", 1)
                 database.sendall(len(packet).to_bytes(3, "little") + header[3:] + packet)
-            database.shutdown(socket.SHUT_RDWR)
 
     def _answers(self, database):
         with contextlib.suppress(OSError):
@@ -123,7 +134,10 @@ def _mariadb(folder):
     """Yields its port, and a function that makes a database and gives the options of `bd init` for it."""
     endpoint = str(folder / "db.sock")
     common = ["--no-defaults", f"--datadir={folder / 'data'}", f"--user={getpass.getuser()}"]
-    subprocess.run(["mariadb-install-db", *common, "--auth-root-authentication-method=normal"], check=True, **_QUIET)
+    # A starting server deletes the temporary tables that it finds, which crashes another that shares their folder.
+    environment = os.environ | {"TMPDIR": str(folder)}
+    install = ["mariadb-install-db", *common, "--auth-root-authentication-method=normal"]
+    subprocess.run(install, env=environment, check=True, **_QUIET)
     options = [
         f"--socket={endpoint}",
         "--skip-networking",
@@ -132,7 +146,9 @@ def _mariadb(folder):
     ]
     client = ["mariadb", "--no-defaults", f"--socket={endpoint}", "--user=root", "--execute"]
     with (
-        subprocess.Popen([shutil.which("mariadbd", path=_PATH), *common, *options], **_QUIET) as database,
+        subprocess.Popen(
+            [shutil.which("mariadbd", path=_PATH), *common, *options], env=environment, **_QUIET
+        ) as database,
         socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Relay) as relay,
     ):
         relay.database, relay.daemon_threads = endpoint, True

@@ -6,10 +6,10 @@ import os
 import random
 import re
 import signal
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import live_bd
 import pytest
 from factory import Project, day, ids, jsonl, ticket, wait_until
 from git_repository import commit, git
@@ -139,8 +139,8 @@ def test_what_compaction_erases_is_still_found(bd, project, dolt):
     project.open().search("kestrel")
     try:
         bd("echo Retries. > summary && bd admin compact --apply --id demo-a1b --summary summary --force")
-    except subprocess.CalledProcessError as error:
-        pytest.skip(f"this bd cannot compact: {error.stderr.strip()}")
+    except live_bd.RefusedError as error:
+        pytest.skip(f"this bd cannot compact: {error}")
     assert project.open().search("kestrel").results[0].excerpt.erased
 
 
