@@ -106,11 +106,42 @@ def test_any_series_is_learnt_from_the_tickets(project, first, second, remark, f
         ("Finished phase 1.", "Finished phase 2.", "This needs a new phase."),
         ("Raised the timeout to 30.", "Lowered the timeout to 25.", "It needs a timeout."),
         ("Added 11 retries.", "Added 12 retries.", "Needs new retries."),
+        ("Coupons follow pattern CP-1.", "Orders follow pattern CP-2.", "Pick the cleaner path."),
+        ("Nothing to number.", "The loop is at L1204.", "Pick a local name."),
+        ("Wrote migration M-3 of the guide.", "Wrote migration M-4 of the guide.", "Add a table to the README."),
+        ("Nothing to number.", "Closed by amendment A7.", "That is a small amendment."),
     ],
 )
 def test_other_numbers_are_no_series(project, first, second, remark):
     records = ticket("t-a", "Coupons", reason=first, on=2), ticket("t-b", "Order history", reason=second, on=4)
     assert numbers_for(project, remark, *records) is None
+
+
+@pytest.mark.parametrize(
+    ("remark", "written_on", "is_told"),
+    [
+        ("RULE-3 still fails on labels.", 30, False),
+        ("This will be RULE-3.", 30, True),
+        ("Labels get RULE-3.", 1, True),
+        ("Labels get RULE-5.", 30, True),
+    ],
+)
+def test_an_older_number_is_cited_unless_the_claim_plans_it_or_was_written_first(project, remark, written_on, is_told):
+    rules = [ticket(f"t-{n}", f"Check {n}", reason=f"Added RULE-{n}.", on=n) for n in (2, 3, 4, 5)]
+    claim = ticket("t-q", "Text encodings of imported labels", f"{TASK} {remark}", on=written_on)
+    numbers = project.write(*fillers(), claim, *rules).open().related("t-q").numbers
+    assert (numbers and numbers.next) == ("RULE-6" if is_told else None)
+
+
+@pytest.mark.parametrize(("file", "free"), [("0042_wishlist.sql", None), ("0042_labels.sql", "0043")])
+def test_a_claim_that_names_an_existing_file_does_not_plan_its_number(project, file, free):
+    numbers_for(project, f"The column is in db/migrations/{file}.")
+    git(project.root, "init")
+    commit(project.root, "Coupons", "db/migrations/0041_coupons.sql", on=3)
+    commit(project.root, "Wishlist", "db/migrations/0042_wishlist.sql", on=4)
+    project.open().index()
+    numbers = project.open().related("t-q").numbers
+    assert (numbers and numbers.next) == free
 
 
 def test_a_series_is_learnt_from_file_names_on_any_branch(project):

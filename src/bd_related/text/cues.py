@@ -51,6 +51,12 @@ TAKES = Cues(
     created""",
     "使用 占用 预留 予約",
 )
+PLANS = Cues(
+    """will, ill, shall, going to, plan, plans, planned, propose, proposed, suggested, go in, goes in, go into,
+    goes into, put, take, takes, taking, use, uses, using, reserves, reserving, becomes, record, document, geplant,
+    kommt in, usará, prévu""",
+    "新建 计划 使用 予定",
+)
 TOOK = Cues("took, takes, claimed, allocated, added, adds, created, creates", "占用 新增")  # for itself, and not cited
 PAST = Cues("was, were, had, has, been, already, added, introduced, created, made, did, broke, came, left")
 NEXT = Cues("next, nächste, siguiente, prochain, следующий", "下一个 次の")

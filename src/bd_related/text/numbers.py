@@ -111,5 +111,6 @@ def _term(word: str) -> str:
     return terms[0][0].decode(errors="ignore") if terms else ""
 
 
-MIGRATION = _term("migration")  # the one series that is known beforehand; a numbered SQL file is one
+# The two series that are known beforehand. A numbered SQL file is a migration.
+MIGRATION, DECISION_RECORD = _term("migration"), _term("ADR")
 _COUNTED = {_term(word) for word in cues.NUMBERED_BY_POSITION}

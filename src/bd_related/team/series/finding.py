@@ -22,6 +22,7 @@ from bd_related.text.numbers import HEXADECIMAL, LONG, Number, file_number
 _RISING = 0.8  # the share of pairs of numbers in which the higher was taken later
 _MOST_COMPARED = 12  # the highest numbers
 _WELL_KNOWN = 4  # tickets that speak of a number, after which one more is citing it and not planning it
+_LITTLE_KNOWN = 2  # the most that may speak of one which the clause does not call its own
 _MOST_TOLD, _MOST_SERIES = 4, 3  # reservations of one series, as of four other agents; series of one claim
 _MOST_TRIED = 12  # wishes of one claim
 _MOST_ROUNDS = 6  # of taking in the next numbers up; each can add several
@@ -177,6 +178,8 @@ def _series(view: View, claim: Claim, known: KnownNumbers, members: Flags, wish:
     """None where the clause turns out to cite its number."""
     if wish.planned and known.tickets(members & (known.value == wish.planned.value)) >= _WELL_KNOWN:
         return None
+    if wish.planned and not (wish.is_meant or _may_be_a_plan(claim, known, members, wish.planned, wish.naming)):
+        return None
     members = members & (known.in_outcome | ~contains(known.row[members & known.in_outcome], known.row))
     taken = members & known.settled
     top = int(known.value[taken].max(initial=-1))
@@ -188,9 +191,25 @@ def _series(view: View, claim: Claim, known: KnownNumbers, members: Flags, wish:
     every = [known.holding(taken if value <= top else pending, value) for value in sorted(values)]
     rows = frozenset(known.row[members].tolist())
     series = Series(wish.clause, wish.name, wish.planned, every, rows, _marks(view, known, members, every))
-    is_linked = series.clash is not None and series.clash.row >= 0 and claim.linked[series.clash.row]
+    is_cited = series.clash is not None and _is_referred_to(claim, wish, series.clash)
     is_far_below = wish.planned is not None and wish.planned.value < top - STEP
-    return None if is_linked or (is_far_below and not wish.is_meant) else series
+    return None if is_cited or (is_far_below and not (wish.is_meant and wish.naming)) else series
+
+
+def _is_referred_to(claim: Claim, wish: Wish, holding: Holding) -> bool:
+    """Whether the claim is linked to the holder, or the clause names its very file."""
+    file = holding.path.rpartition("/")[2]
+    is_linked = holding.row >= 0 and claim.linked[holding.row]
+    return bool(is_linked or (file and file in claim.clauses[wish.clause].text))
+
+
+def _may_be_a_plan(claim: Claim, known: KnownNumbers, members: Flags, number: Number, naming: list[int]) -> bool:
+    """A number that is merely mentioned is cited, unless it is so recent that its writer may have thought it free."""
+    is_never_cited = 1 < known.tickets(members) == known.holders(members)
+    is_a_name = number.marked or number.value >= LONG or (bool(naming) and is_never_cited)
+    highest = known.value[members & (known.time <= claim.ticket.created)].max(initial=-1)
+    is_recent = number.value >= highest - 1 and known.tickets(members & (known.value == number.value)) <= _LITTLE_KNOWN
+    return is_a_name and bool(number.value > highest or is_recent)
 
 
 def _marks(view: View, known: KnownNumbers, members: Flags, every: Sequence[Holding]) -> frozenset[int]:

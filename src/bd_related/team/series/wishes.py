@@ -1,7 +1,6 @@
 """The clauses of a claim that plan a number or need one, and the series that each may mean."""
 
 import re
-import string
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, pairwise
@@ -16,13 +15,14 @@ from bd_related.retrieval.overlap import ClauseWords
 from bd_related.retrieval.query import Claim, Query, Search
 from bd_related.team.series.known import STEP, KnownNumbers
 from bd_related.text import cues
-from bd_related.text.numbers import LONG, MIGRATION, Number, numbers_in
+from bd_related.text.numbers import DECISION_RECORD, LONG, MIGRATION, Number, numbers_in
 from bd_related.text.tokens import is_unspaced, spelled_terms, term_spans
 
 _TELLING = 0.08  # the weight of a word that ties a number to a clause
 _NUMBERED = 0.2  # the share of the tickets that use a word which must have a number beside it
 _CUE_REACH, _CUE_CHARS = 3, 60  # words and characters between "needs" or "see" and what it speaks of
 _UNSPACED_REACH = 8  # the same in characters, for a script without spaces
+_PLAN_REACH = 8  # words between "put" and its number: "put the history of each order in 0012"
 _MOST_GUESSES = 2  # series tried for a planned number that does not name its own
 _MOST_CITED = 2  # tickets for each number
 _WORD = re.compile(r"(?<![\w./-])[^\W\d_]+(?![\w/-]|\.\w)")
@@ -32,6 +32,7 @@ _NOT_NEEDED = re.compile(r" (?:(?:is|are|will) not|isn.t|aren.t|won.t)(?: be)? (
 _PART_ENDS, _REFUSAL_REACH = re.compile(r"[,;:(—]| (?:but|so|and) "), 5
 # Wherever a database has migrations, a change of its schema takes one.
 _NEED_A_MIGRATION = {"column", "columns", "table", "tables", "index", "constraint", "nullable", "schema"}
+_OF_A_DATABASE = "", ".sql", "V"  # how its migrations are written, if not padded; Flyway has the letter
 
 
 class Wish(NamedTuple):
@@ -39,7 +40,7 @@ class Wish(NamedTuple):
 
     `name` is the clause's word for the series, if it has one. `terms` are the clause's telling terms, and `naming`
     holds the term of the name. It `is_guess` unless the clause names the series. A planned number `is_meant` as the
-    ticket's own unless the clause speaks of the past.
+    ticket's own if the clause says so; any other may well be cited.
     """
 
     clause: int
@@ -53,13 +54,17 @@ class Wish(NamedTuple):
 
 
 class _Need(NamedTuple):
-    """A noun that a clause may ask for a new one of. `initials` are its own and those of the word before it."""
+    """A noun that a clause may ask for a new one of, and the word `before` it.
+
+    It `is_asked` after a word such as "new", and not after a mere "a"; `surely` if it also ends its phrase.
+    """
 
     clause: int
     word: str
     term: int
-    initials: str
-    surely: bool
+    before: str = ""
+    is_asked: bool = True
+    surely: bool = False
     is_refused: bool = False
 
 
@@ -72,7 +77,7 @@ def wishes_of(view: View, claim: Claim, words: ClauseWords, known: KnownNumbers)
         for planned in {number.label: number for number in numbers[clause]}.values():
             if not _is_cited(text, planned):
                 for name, naming, seeds in _plans(claim, known, text, telling[clause], planned):
-                    is_meant = bool(naming) and planned.marked and not cues.PAST.found_in(cues.plain_words(text))
+                    is_meant = _is_meant(text, planned)
                     yield Wish(clause, name, naming, telling[clause], planned, seeds, not naming, is_meant)
     needs = [need for clause, text in enumerate(texts) for need in _things_needed(claim, clause, text, numbers[clause])]
     refused = {claim.terms[need.term].decode(errors="ignore") for need in needs if need.is_refused}
@@ -83,10 +88,9 @@ def wishes_of(view: View, claim: Claim, words: ClauseWords, known: KnownNumbers)
 def wishes_in(search: Search, known: KnownNumbers) -> Iterator[Wish]:
     """Any word of a search may name a series."""
     words = [(word, term) for word in _WORD.findall(search.text) for term, _ in spelled_terms(word)[:1]]
-    initials = ["", *((before[0][0] + word[0][0]).lower() for before, word in pairwise(words))]
     needs = [
-        _Need(0, word, search.terms.index(term), own, False)
-        for (word, term), own in zip(words, initials, strict=False)
+        _Need(0, word, search.terms.index(term), before.lower())
+        for (before, _), (word, term) in pairwise([("", b""), *words])
         if term in search.terms
     ]
     for need, found, _ in _guesses(search, known, needs, set()):
@@ -98,11 +102,13 @@ def _guesses(
 ) -> Iterator[tuple[_Need, Flags, bool]]:
     """The seeds for each need, the surest first, and whether they are a guess. Lazily."""
     implied = [need for need in needs if need.word.lower() in _NEED_A_MIGRATION and MIGRATION not in refused]
+    records = [need for need in needs if (need.before, need.word.lower()) == ("decision", "record")]
+    codes = [need for need in needs if need.word.lower() == "code" and need.before and need.surely]
     guesses = chain(
-        ((need, _named_by(query, known, need.term), False) for need in needs),
-        ((need, _abbreviated(known, need.initials), False) for need in needs if need.initials),
-        ((need, _lettered(known, need.initials[0]), True) for need in needs if need.initials and need.surely),
-        ((need, known.run(known.label == name_key(MIGRATION), pure=False), False) for need in implied),
+        ((need, _named_by(query, known, need), False) for need in needs),
+        ((need, known.run(known.label == name_key(DECISION_RECORD)), False) for need in records),
+        ((need, _lettered(known, need.before[0]), True) for need in codes),
+        ((need, _migrations(known), False) for need in implied),
         (
             (need, _held_with(query, known, need.term), True)
             for need in needs
@@ -114,6 +120,15 @@ def _guesses(
 
 def _is_cited(text: str, number: Number) -> bool:
     return cues.CITES.found_in(cues.plain_words(text.partition(number.written)[0][-_CUE_CHARS:])[-_CUE_REACH:])
+
+
+def _is_meant(text: str, number: Number) -> bool:
+    """Whether a clause gives a number as its own. Most numbers in tickets are cited, but few migrations are."""
+    before = cues.plain_words(text.partition(number.written)[0])[-_PLAN_REACH:]
+    if cues.NEEDS.found_in(before) or cues.PLANS.found_in(before):
+        return True
+    is_migration = number.label == MIGRATION and (number.padded or number.shape in _OF_A_DATABASE)
+    return is_migration and not cues.PAST.found_in(cues.plain_words(text))
 
 
 def _plans(
@@ -152,7 +167,7 @@ def _things_needed(claim: Claim, clause: int, text: str, numbers: list[Number]) 
     for start, end, term in term_spans(text) if not text.isascii() else ():
         before = [text[max(start - _UNSPACED_REACH, 0) : start]]
         if is_unspaced(text[start:end]) and cues.NEEDS.found_in(before) and term in claim.terms and not numbers:
-            yield _Need(clause, text[start:end], claim.terms.index(term), "", False)
+            yield _Need(clause, text[start:end], claim.terms.index(term))
     for word in _WORD.finditer(text):
         term = next((term for term, _ in spelled_terms(word[0])), b"")
         before = cues.plain_words(text[max(word.start() - _CUE_CHARS, 0) : word.start()])[-_CUE_REACH:] if term else []
@@ -161,12 +176,9 @@ def _things_needed(claim: Claim, clause: int, text: str, numbers: list[Number]) 
         is_needed = cues.NEEDS.found_in(before) and "the" not in before[-1:]
         is_refused = bool(term) and _is_refused(text, word)
         is_one = (is_head or word[0].lower() in _NEED_A_MIGRATION) and cues.ANY_ONE.found_in(before)
-        if (is_needed or is_refused or is_one) and term in claim.terms:
-            is_phrase = bool(before and spelled_terms(before[-1]))
-            initials = (before[-1][0] + word[0][0]).lower() if is_phrase else ""
-            if term not in numbered:
-                surely = is_needed and is_head and not numbers
-                yield _Need(clause, word[0], claim.terms.index(term), initials, surely, is_refused)
+        if (is_needed or is_refused or is_one) and term in claim.terms and term not in numbered:
+            surely = is_needed and is_head and not numbers
+            yield _Need(clause, word[0], claim.terms.index(term), "".join(before[-1:]), is_needed, surely, is_refused)
 
 
 def _is_refused(text: str, word: re.Match[str]) -> bool:
@@ -175,16 +187,21 @@ def _is_refused(text: str, word: re.Match[str]) -> bool:
     return _WITHOUT.found_in(before) or _NOT_NEEDED.match(text, word.end()) is not None
 
 
-def _named_by(query: Query, known: KnownNumbers, term: int) -> Flags | None:
+def _named_by(query: Query, known: KnownNumbers, need: _Need) -> Flags | None:
     """The numbers that go by this word, if it mostly comes with one or numbered files are kept under it."""
-    named = known.label == name_key(query.terms[term].decode(errors="ignore"))
+    term, label = need.term, query.terms[need.term].decode(errors="ignore")
+    named = known.label == name_key(label)
     if not named.any():
         return None
     seeds = known.run(named)
     if not seeds.any():
         return None
     numbered = seeds | (known.padded & known.beside([term]) & (known.value >= known.value[seeds].min()))
-    return seeds if (known.file[seeds] >= 0).any() or _comes_numbered(query, known, term, numbered) else None
+    if need.is_asked or label in (MIGRATION, DECISION_RECORD):
+        is_name = (known.file[seeds] >= 0).any() or _comes_numbered(query, known, term, numbered)
+    else:  # nearly any noun follows "a"
+        is_name = known.holders(seeds) > 1 and _comes_numbered(query, known, term, seeds)
+    return seeds if is_name else None
 
 
 def _held_with(query: Query, known: KnownNumbers, term: int) -> Flags | None:
@@ -200,11 +217,10 @@ def _held_with(query: Query, known: KnownNumbers, term: int) -> Flags | None:
     return None if is_cited_more_than_taken or known.holders(beside) < _NUMBERED * known.holders(seeds) else seeds
 
 
-def _abbreviated(known: KnownNumbers, initials: str) -> Flags | None:
-    """The numbers whose letters end with a phrase's initials, as "ADR-4" does with those of "decision record"."""
-    letters = [f"{first}{initials}" for first in ("", *string.ascii_lowercase)]
-    named = contains(np.array([name_key(name) for name in letters], np.uint64), known.label) & known.marked
-    return known.run(named) if known.holders(named) > 1 else None
+def _migrations(known: KnownNumbers) -> Flags:
+    """Those of a database, and not the lettered rules of a guide to upgrading."""
+    shapes = np.array([name_key(shape) for shape in _OF_A_DATABASE], np.uint64)
+    return known.run((known.label == name_key(MIGRATION)) & (known.padded | contains(shapes, known.shape)), pure=False)
 
 
 def _lettered(known: KnownNumbers, letter: str) -> Flags | None:
