@@ -106,6 +106,31 @@ def test_an_uncommitted_file_is_taken_and_ends_its_tickets_hold(agents):
     assert f"0006_herons.sql, in the worktree {first.folder}" in told
 
 
+def test_a_pulled_file_is_not_the_work_of_the_ticket_in_that_worktree(project, agents):
+    first, second, *_ = agents
+    assert offered(first.claim()) == "0004"
+    commit(first.folder, "Pulled", "db/migrations/0009_pulled.sql")
+    assert project.json(first.id, "--no-vectors")["numbers"]["holders"][0]["number"] == "0009"
+    assert "0009 is taken in db/migrations/0009_pulled.sql" in second.claim()
+    assert "0009 is taken in db/migrations/0009_pulled.sql" in first.write("db/migrations/0009_herons.sql")
+
+
+@pytest.mark.parametrize(
+    ("need", "reserving", "following"),
+    [("It needs a new column.", "Reserves migration 0004", "0005"), ("Write an ADR.", "Reserves ADR-3", "ADR-4")],
+)
+def test_the_comment_that_is_suggested_reserves_the_number_on_other_machines(
+    project, agents, need, reserving, following
+):
+    records = [ticket(f"demo-r{n}", f"Choice {n}", reason=f"Recorded in ADR-{n}.", on=n) for n in (1, 2)]
+    write_tickets(project, *records, description=need)
+    assert f"bd comments add demo-w0 '{reserving}'" in agents[0].claim()
+    (project.cache / "flight.json").unlink()
+    elsewhere = ticket("demo-e", "On another machine", comments=[reserving], on=9)
+    write_tickets(project, *records, elsewhere, ticket("demo-o", "Other", need, on=10))
+    assert offered(agents[1].ran("bd update demo-o --claim")) == following
+
+
 def test_a_file_whose_number_clashes_is_told_at_once(agents):
     first, second, third, *_ = agents
     for agent in (first, second, third):

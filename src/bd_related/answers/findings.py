@@ -8,7 +8,7 @@ from bd_related.answers.claims import Brief, answers_within
 from bd_related.answers.quotes import Quotable, Quoted, quotes_within
 from bd_related.answers.render import BUDGET, DATA_NOTE, pointer, render_also, render_entries
 from bd_related.answers.results import Draft
-from bd_related.answers.types import Answer, Result
+from bd_related.answers.types import Answer, Numbers, Result
 from bd_related.text.harmless import quotable, single_line
 
 PREFACE = f"Found by bd-related. {DATA_NOTE}"
@@ -65,9 +65,15 @@ def aside(entries: Sequence[tuple[str, Draft[Result]]], stale: str = "") -> str:
     return text if len(text) <= ASIDE_CHARS else text[: ASIDE_CHARS - 2] + '…"'
 
 
+def _named(numbers: Numbers) -> str:
+    """The offered number as "migration 0004", or as "ADR-4" where it has the name in it."""
+    name = numbers.name or ""
+    return numbers.next if numbers.next.lower().startswith(name.lower()) else f"{name} {numbers.next}"
+
+
 def _reservation(answer: Answer) -> str:
     """A hold is known only on this machine, and we write nothing to the tracker."""
-    held = [" ".join(filter(None, (numbers.name, numbers.next))) for numbers in answer.every_series if numbers.held]
+    held = [_named(numbers) for numbers in answer.every_series if numbers.held]
     words = [single_line(answer.query["id"], 60), single_line(f"Reserves {' and '.join(held)}")]
     return f"\nFor agents on other machines: bd comments add {shlex.join(words)}" if held else ""
 

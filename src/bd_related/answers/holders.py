@@ -10,12 +10,14 @@ from bd_related.answers.quotes import offer_of, quotes_within
 from bd_related.answers.reasons import clause_in_brief
 from bd_related.answers.types import Also, Excerpt, Holder, Numbers, Result, Summary
 from bd_related.index.arrays import Ints
+from bd_related.index.segment import name_key
 from bd_related.index.view import View
 from bd_related.judge.roles import Role
 from bd_related.retrieval.inquiry import Inquiry
 from bd_related.team.series.finding import Series
 from bd_related.team.series.known import Holding
 from bd_related.text.harmless import single_line
+from bd_related.text.numbers import MIGRATION
 from bd_related.text.tokens import count_terms
 
 _QUOTE_CHARS = 230  # a statement that takes a number is seldom longer
@@ -26,7 +28,7 @@ def numbers_of(inquiry: Inquiry, series: Series) -> Numbers:
     planned, around = series.planned, series.planned.written if series.planned else series.name
     return Numbers(
         clause=single_line(series.asked, _ASKED_CHARS) or clause_in_brief(inquiry, series.clause, around=around),
-        name=series.name or None,
+        name="migration" if name_key(MIGRATION) in series.marks else series.name or None,  # not "column"
         planned=planned.written if planned else None,
         planned_is_taken=series.is_plan_lost,
         next=series.written(series.offered),

@@ -37,20 +37,25 @@ def branch_of(worktree: Path) -> str:
 
 def files_with_digits(worktrees: list[Path]) -> dict[str, list[Path]]:
     """By path, the worktrees that have such a file, committed or not. One whose git fails has none."""
-
-    def listed(worktree: Path) -> list[str]:
-        with contextlib.suppress(git.GitError):
-            arguments = "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ":(glob)**/*[0-9]*"
-            paths = git.output_of(worktree, *arguments, seconds=_SECONDS).split("\0")
-            return [path for path in dict.fromkeys(paths) if path and os.path.lexists(worktree / path)]
-        return []
-
     found: dict[str, list[Path]] = {}
     with ThreadPoolExecutor(_MOST_WORKTREES) as pool:
-        for worktree, paths in zip(worktrees, pool.map(listed, worktrees), strict=True):
+        listings = pool.map(lambda worktree: _listed(worktree, "--cached", "--others"), worktrees)
+        for worktree, paths in zip(worktrees, listings, strict=True):
             for path in paths:
                 found.setdefault(path, []).append(worktree)
     return found
+
+
+def untracked_with_digits(worktree: Path) -> list[str]:
+    return _listed(worktree, "--others")
+
+
+def _listed(worktree: Path, *kinds: str) -> list[str]:
+    with contextlib.suppress(git.GitError):
+        arguments = "ls-files", "-z", *kinds, "--exclude-standard", "--", ":(glob)**/*[0-9]*"
+        paths = git.output_of(worktree, *arguments, seconds=_SECONDS).split("\0")
+        return [path for path in dict.fromkeys(paths) if path and os.path.lexists(worktree / path)]
+    return []
 
 
 def has_unmerged(worktree: Path, path: str, own: Path, main: Path) -> bool:

@@ -43,7 +43,7 @@ def clash_of(view: View, path: str, claimed: str, flight: Flight) -> Holding | N
     by_value = _by_value(paths)
     for other in by_value.get(number.value, ()) if _is_series(by_value) else ():
         worktrees = on_disk.get(other, [])
-        owner = known.get(other, snapshot.row_of(flight.ticket_in(worktrees[0])) if len(worktrees) == 1 else -1)
+        owner = known[other] if other in known else snapshot.row_of(flight.ticket_of_file(other, worktrees))
         is_own = bool(claimed) and owner == snapshot.row_of(claimed) >= 0
         if _stem(other) != _stem(path) and not is_own:
             elsewhere = "" if flight.worktree in worktrees or not worktrees else str(worktrees[0])

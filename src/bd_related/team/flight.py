@@ -46,6 +46,7 @@ class Flight:
     def __init__(self, cache: Path, folder: Path) -> None:
         self.folder, self._file, self._began = folder.resolve(), cache / FLIGHT_FILE, time.time()
         self.worktree = checkout_of(self.folder)
+        self._untracked: dict[Path, list[str]] = {}
 
     def holds(self, view: View) -> list[Hold]:
         found = []
@@ -64,6 +65,17 @@ class Flight:
 
     def ticket_in(self, worktree: Path) -> str:
         return str(read_state(self._file).get("worktrees", {}).get(str(worktree), ""))
+
+    def ticket_of_file(self, path: str, worktrees: list[Path]) -> str:
+        """Of a numbered file that the history lacks. One that git tracks may have been pulled, and is no ticket's."""
+        from bd_related.sources.worktrees import untracked_with_digits
+
+        if len(worktrees) != 1:
+            return ""
+        [worktree] = worktrees
+        if worktree not in self._untracked:
+            self._untracked[worktree] = untracked_with_digits(worktree)
+        return self.ticket_in(worktree) if path in self._untracked[worktree] else ""
 
     def note_work(self, ticket: str) -> None:
         """The caller's worktree is now this ticket's, and no other is."""

@@ -32,15 +32,15 @@ def in_flight(view: View, row: int, series: list[Series], flight: Flight, *, hol
 
 
 def _on_disk(view: View, row: int, series: Series, files: dict[str, list[Path]], flight: Flight) -> Iterator[Holding]:
-    """The files that the history lacks. One that only a single worktree has belongs to the ticket there."""
+    """The files that the history lacks. One of no ticket adds nothing to a number that is known to be taken."""
+    taken = {holding.value for holding in series.every if not holding.reserved}
     known, top = {file.path for file in view.snapshot.numbered_files}, series.holdings[-1].value
     for path in sorted(files.keys() - known):
         number = file_number(path)
         if number and number.value <= top + _FURTHEST and not series.marks.isdisjoint(marks_of_file(path, number)):
-            worktree, *others = files[path]
-            owner = -1 if others else view.snapshot.row_of(flight.ticket_in(worktree))
-            if owner != row:
-                elsewhere = "" if flight.worktree in files[path] else str(worktree)
+            owner = view.snapshot.row_of(flight.ticket_of_file(path, files[path]))
+            if owner != row and (owner >= 0 or number.value not in taken):
+                elsewhere = "" if flight.worktree in files[path] else str(files[path][0])
                 yield Holding(number.value, number.written, owner, -1, path, worktree=elsewhere)
 
 
