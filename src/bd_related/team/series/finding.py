@@ -176,9 +176,7 @@ def _is_series(known: KnownNumbers, members: Flags, wish: Wish) -> bool:
 
 def _series(view: View, claim: Claim, known: KnownNumbers, members: Flags, wish: Wish) -> Series | None:
     """None where the clause turns out to cite its number."""
-    if wish.planned and known.tickets(members & (known.value == wish.planned.value)) >= _WELL_KNOWN:
-        return None
-    if wish.planned and not (wish.is_meant or _may_be_a_plan(claim, known, members, wish.planned, wish.naming)):
+    if not _may_be_a_plan(claim, known, members, wish):
         return None
     members = members & (known.in_outcome | ~contains(known.row[members & known.in_outcome], known.row))
     taken = members & known.settled
@@ -203,12 +201,19 @@ def _is_referred_to(claim: Claim, wish: Wish, holding: Holding) -> bool:
     return bool(is_linked or (file and file in claim.clauses[wish.clause].text))
 
 
-def _may_be_a_plan(claim: Claim, known: KnownNumbers, members: Flags, number: Number, naming: list[int]) -> bool:
+def _may_be_a_plan(claim: Claim, known: KnownNumbers, members: Flags, wish: Wish) -> bool:
     """A number that is merely mentioned is cited, unless it is so recent that its writer may have thought it free."""
+    if (number := wish.planned) is None:
+        return True
+    speakers = known.tickets(members & (known.value == number.value))
+    if speakers >= _WELL_KNOWN:
+        return False
+    if wish.is_meant:
+        return True
     is_never_cited = 1 < known.tickets(members) == known.holders(members)
-    is_a_name = number.marked or number.value >= LONG or (bool(naming) and is_never_cited)
+    is_a_name = number.marked or number.value >= LONG or (bool(wish.naming) and is_never_cited)
     highest = known.value[members & (known.time <= claim.ticket.created)].max(initial=-1)
-    is_recent = number.value >= highest - 1 and known.tickets(members & (known.value == number.value)) <= _LITTLE_KNOWN
+    is_recent = number.value >= highest - 1 and speakers <= _LITTLE_KNOWN
     return is_a_name and bool(number.value > highest or is_recent)
 
 

@@ -76,8 +76,8 @@ def wishes_of(view: View, claim: Claim, words: ClauseWords, known: KnownNumbers)
     for clause, text in enumerate(texts):
         for planned in {number.label: number for number in numbers[clause]}.values():
             if not _is_cited(text, planned):
+                is_meant = _is_meant(text, planned)
                 for name, naming, seeds in _plans(claim, known, text, telling[clause], planned):
-                    is_meant = _is_meant(text, planned)
                     yield Wish(clause, name, naming, telling[clause], planned, seeds, not naming, is_meant)
     needs = [need for clause, text in enumerate(texts) for need in _things_needed(claim, clause, text, numbers[clause])]
     refused = {claim.terms[need.term].decode(errors="ignore") for need in needs if need.is_refused}
@@ -196,8 +196,8 @@ def _named_by(query: Query, known: KnownNumbers, need: _Need) -> Flags | None:
     seeds = known.run(named)
     if not seeds.any():
         return None
-    numbered = seeds | (known.padded & known.beside([term]) & (known.value >= known.value[seeds].min()))
     if need.is_asked or label in (MIGRATION, DECISION_RECORD):
+        numbered = seeds | (known.padded & known.beside([term]) & (known.value >= known.value[seeds].min()))
         is_name = (known.file[seeds] >= 0).any() or _comes_numbered(query, known, term, numbered)
     else:  # nearly any noun follows "a"
         is_name = known.holders(seeds) > 1 and _comes_numbered(query, known, term, seeds)
