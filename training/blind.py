@@ -1,6 +1,7 @@
 """Grade the hook's entries blind, those of several versions in one shuffled batch.
 
-python -m training.blind texts FOLDER > NAME.json                 once for each version; no vectors. Also: judged
+python -m training.blind texts FOLDER > NAME.json                 once for each version; no vectors
+python -m training.blind judged FOLDER > NAME.json                the same with the judge's recorded replies
 python -m training.blind batch NAME.json... > batch.md            for a grader, who sees nothing else
 python -m training.blind score NAME.json... < grades.txt          lines such as `12.3=2`
 """
